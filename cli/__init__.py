@@ -1,0 +1,1 @@
+"""The `kgstore` and `reopt` commands: parse, call, print."""

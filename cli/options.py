@@ -1,0 +1,30 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+TruthFile = Annotated[
+    Path, Argument(metavar="TRUTH", help="Ground truth: COCO JSON, VOC XML, YOLO, Cityscapes or a table.")
+]
+DetectionsFile = Annotated[
+    Path, Argument(metavar="DETECTIONS", help="The detector's output, as a file or a folder.")
+]
+LabelsOption = Annotated[
+    str | None,
+    Option(
+        "--labels",
+        metavar="LABELS",
+        help="The detector's classes: a COCO, YAML or text file, or coco, coco80, voc or cityscapes.",
+    ),
+]
+ImagesOption = Annotated[
+    Path | None,
+    Option("--images", metavar="IMAGES", help="Image sizes and pictures: a COCO file or a folder."),
+]
+IgnoreUnknown = Annotated[
+    bool, Option("--ignore-unknown", help="Leave aside detections of classes or images that are not known.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Seed = Annotated[int, Option("--seed", min=0, max=2**31 - 1, help="The same seed gives the same result.")]
