@@ -14,6 +14,7 @@ from reopt.errors import InputError
 AnyPath = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 4 * 2**30
+GZIP_ERRORS: tuple[type[Exception], ...] = (EOFError, igzip.BadGzipFile, isal_zlib.IsalError)
 
 
 def read_bytes(path: AnyPath) -> bytes:
@@ -30,7 +31,7 @@ def read_bytes(path: AnyPath) -> bytes:
                 size += len(block)
                 _refuse_oversize(path, size)
         return b"".join(blocks)
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+    except GZIP_ERRORS as error:
         raise InputError(path, f"this is not a whole gzip file ({error}). Copy or save it again.") from None
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror}. Check the path.") from None
