@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from isal import igzip, isal_zlib
 
@@ -14,7 +15,7 @@ from reopt.errors import InputError
 AnyPath = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 4 * 2**30
-GZIP_ERRORS: tuple[type[Exception], ...] = (EOFError, igzip.BadGzipFile, isal_zlib.IsalError)
+GZIP_ERRORS: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error)
 
 
 def read_bytes(path: AnyPath) -> bytes:
