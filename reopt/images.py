@@ -1,6 +1,7 @@
 """The images that boxes belong to."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,16 @@ class Images:
     def has_sizes(self) -> bool:
         """Whether every image's size is known."""
         return not np.isnan(self.sizes).any()
+
+    @cached_property
+    def id_order(self) -> Ints:
+        """Positions by rising id. Ids that are all digits sort as numbers, whether or not they are text."""
+        keys: list = self.ids
+        if not all(type(key) is int for key in keys):
+            keys = list(map(str, keys))
+            if all(key.isdecimal() for key in keys):
+                keys = list(map(int, keys))
+        return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
 
     def take(self, chosen: Ints) -> "Images":
         """The images at these positions."""
