@@ -1,0 +1,130 @@
+"""What `fit` and `run` find out. Every figure is a fraction, measured on held-out images."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from reopt.detections import Detections
+from reopt.metrics import Change, OperatingPoint
+from reopt.similarity import Similarity
+from reopt.truth import Truth
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from reopt.model import Model
+    from reopt.reasons import Explanation
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one way of scoring did, and the change from the detector in each metric."""
+
+    name: str
+    metrics: dict[str, float]
+    change: dict[str, Change]
+    control: bool = False
+    """True for the identity and shuffled matrices, which hold no knowledge."""
+    settings: str = ""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One ingredient of the learned model's gain, in the objective's metric."""
+
+    outcome: Outcome
+    over: str
+    """The name of the step that this one builds on."""
+    added: Change
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """AP and recall of the untuned update on all images as ε varies. No setting is chosen from it."""
+
+    name: str
+    epsilon: list[float]
+    ap: list[float]
+    recall: list[float]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FitResult:
+    """A model, and the evidence for it."""
+
+    model: "Model"
+    verdict: str
+    """One sentence: whether to use the model, with the gain and its interval."""
+    notes: list[str]
+    """Further sentences: what knowledge added, what more images would settle, what to beware of."""
+    metric: str
+    """The metric that was optimised, such as `AP` or `AR100`."""
+    recall_name: str
+    detector: Outcome
+    methods: list[Outcome]
+    """Each method that was tried, without the guard."""
+    kept: Outcome
+    """The whole procedure, with its choice among methods and its guard: the figure to quote."""
+    before: OperatingPoint
+    after: OperatingPoint
+    """Precision and recall at the working threshold, for the detector and for `kept`."""
+    truth: Truth
+    detections: Detections
+    """The detector's rows, on the truth's images and labels."""
+    held_out: Detections
+    """The same as `kept` scored them: each image by a model that never saw it."""
+    rescored: Detections
+    """`held_out` in the input's own terms, ready to write, with any rows that were left aside."""
+    matrices: list[Similarity]
+    explain: Callable[[int], "list[Explanation]"]
+    """Why each row of the truth's image at this position has its `held_out` score."""
+    settings: dict[str, Any]
+    steps: list[Step] = field(default_factory=list)
+    knowledge: Change | None = None
+    """What the real matrices add over shuffled ones."""
+    sweeps: list[Sweep] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, as `metrics.json` holds them."""
+        return {
+            "protocol": self.settings["protocol"],
+            "method": self.model.method,
+            "verdict": self.verdict,
+            "notes": self.notes,
+            "metrics": self.kept.metrics,
+            "change": asdict(self.kept)["change"],
+            "baseline": self.detector.metrics,
+            "threshold": {"before": asdict(self.before), "after": asdict(self.after)},
+            "methods": [asdict(method) for method in self.methods],
+            "steps": [asdict(step) for step in self.steps],
+            "knowledge": asdict(self.knowledge) if self.knowledge else None,
+            "sweeps": [asdict(sweep) for sweep in self.sweeps],
+            "settings": self.settings,
+        }
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """The detector, each method and the kept model: AP and recall, with changes and intervals."""
+        import pandas as pd
+
+        def row(outcome: Outcome) -> dict[str, float]:
+            cells = {}
+            for name in ("AP", self.recall_name):
+                change = outcome.change[name]
+                cells[name] = outcome.metrics[name]
+                cells |= {
+                    f"{name} change": change.value,
+                    f"{name} low": change.low,
+                    f"{name} high": change.high,
+                }
+            return cells
+
+        outcomes = [self.detector, *self.methods, self.kept]
+        return pd.DataFrame(map(row, outcomes), pd.Index([each.name for each in outcomes], name="method"))
+
+    def __repr__(self) -> str:
+        return f"<FitResult: {self.verdict}>"
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        return f"<p>{escape(self.verdict)}</p>{self.to_pandas().to_html(float_format='{:.4f}'.format)}"

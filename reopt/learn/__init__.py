@@ -1,0 +1,1 @@
+"""The learned re-scorer: features, learners and their training."""
