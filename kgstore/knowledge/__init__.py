@@ -1,0 +1,1 @@
+"""From labels to S: counts, concepts, and the three sources."""

@@ -1,0 +1,1 @@
+"""The Neo4j with GDS that kgstore fetches and runs itself."""
