@@ -6,3 +6,4 @@ from .images import Images as Images
 from .labels import Labels as Labels
 from .similarity import Similarity as Similarity
 from .truth import Truth as Truth
+from .update import Update as Update

@@ -1,0 +1,140 @@
+"""The update's settings, and how it is applied to detections."""
+
+import hashlib
+import math
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+
+from reopt.arrays import Floats
+from reopt.compiled import over_groups
+from reopt.detections import Detections
+from reopt.errors import SettingError
+from reopt.similarity import Similarity
+from reopt.update import kernels
+from reopt.update.cuts import cut
+from reopt.update.label_graph import LabelGraph, terms_that_matter
+
+_NO_PROBABILITIES = np.empty((0, 0), np.float32)
+_MANY = 2**31
+_CELLS_WORTH_A_THREAD = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    """Q ← (1 − ε) A Q S'ᵀ + ε P, for each image on its own.
+
+    A joins each box to its `box_neighbors` nearest, and S' each label to its `label_neighbors` closest.
+    `exact` takes the fixed point over all pairs instead. `top` and `min_score` cut each image before the
+    update, `keep` and `threshold` after it. Each box takes its best label, unless `relabel` is off.
+    """
+
+    s: Similarity
+    epsilon: float
+    box_neighbors: int = 5
+    label_neighbors: int = 5
+    iterations: int = 10
+    exact: bool = False
+    top: int | None = None
+    min_score: float | None = None
+    keep: int | None = None
+    threshold: float | None = None
+    relabel: bool = True
+
+    def __post_init__(self) -> None:
+        if not 0 < self.epsilon < 2:
+            raise SettingError(
+                f"--epsilon is {self.epsilon}. It must lie between 0 and 2, or the update need not converge."
+            )
+        for name in ("box_neighbors", "label_neighbors", "iterations", "top", "keep"):
+            if (count := getattr(self, name)) is not None and not (count >= 1 and count % 1 == 0):
+                raise SettingError(
+                    f"--{name.replace('_', '-')} is {count}. It must be a whole number, 1 or more."
+                )
+        for name in ("min_score", "threshold"):
+            if (score := getattr(self, name)) is not None and not 0 <= score <= 1:
+                raise SettingError(f"--{name.replace('_', '-')} is {score}. It must be a score from 0 to 1.")
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that decides the output."""
+        settings = [getattr(self, field.name) for field in fields(self)[1:]]
+        numbers = [math.nan if setting is None else float(setting) for setting in settings]
+        return hashlib.sha256(ascii((self.s.labels, numbers)).encode() + self.s.values.tobytes()).hexdigest()
+
+    def apply(self, detections: Detections) -> Detections:
+        """Re-score detections whose scores run from 0 to 1 and whose labels are all in S.
+
+        S is cut to `detections.labels`. Probabilities, where there are any, are replaced by Q.
+        """
+        detections = cut(detections, self.top, self.min_score)
+        dense = detections.probabilities is not None
+        label, score, q = self._run(detections, dense)
+        updated = replace(detections, label=label, score=score, probabilities=q if dense else None)
+        return cut(updated, self.keep, self.threshold)
+
+    def matrix(self, detections: Detections) -> Floats:
+        """Q as float32 rows × labels, with no cuts. Rows that share a box get the same values."""
+        return self._run(detections, True)[2]
+
+    @cached_property
+    def _graphs(self) -> dict[tuple[str, ...], LabelGraph]:
+        return {}
+
+    def _graph(self, labels: tuple[str, ...]) -> LabelGraph:
+        graph = self._graphs.get(labels)
+        if graph is None:
+            s = self.s if labels == self.s.labels else self.s.select(labels)
+            graph = LabelGraph(s, self.epsilon, None if self.exact else self.label_neighbors)
+            self._graphs.clear()
+            self._graphs[labels] = graph
+        return graph
+
+    @cached_property
+    def _loop(self) -> tuple[int, int]:
+        return int(min(self.box_neighbors, _MANY)), int(
+            min(self.iterations, terms_that_matter(1 - self.epsilon))
+        )
+
+    def _run(self, detections: Detections, with_matrix: bool) -> kernels.Results:
+        graph, count, given = self._graph(detections.labels.names), len(detections), detections.probabilities
+        rows = (
+            detections.offsets,
+            np.ascontiguousarray(detections.xywh),
+            detections.label,
+            detections.score,
+            _NO_PROBABILITIES if given is None else np.ascontiguousarray(given, np.float32),
+        )
+        score, q = np.empty(count), np.empty((count if with_matrix else 0, len(graph.own)), np.float32)
+        out = (np.empty(count, np.int64), score, q)
+        if self.exact:
+            self._solve(graph, rows, out)
+        else:
+            settings = (rows, graph.spread, graph.own, *self._loop, bool(self.relabel), out)
+            over_groups(
+                lambda first, stop: kernels.iterate(first, stop, *settings),
+                detections.offsets,
+                _CELLS_WORTH_A_THREAD // (len(graph.own) + 1) + 1,
+            )
+        for values in (score, q) if with_matrix else (score,):
+            if self.epsilon > 1:  # Clipping alone would tie the best scores.
+                values *= (2 - self.epsilon) / self.epsilon
+                values += (self.epsilon - 1) / self.epsilon
+            np.minimum(np.maximum(values, 0, out=values), 1, out=values)  # Rounding can overstep by a hair.
+        return out
+
+    def _solve(self, graph: LabelGraph, rows: kernels.Rows, out: kernels.Results) -> None:
+        counts = kernels.count_boxes(rows)
+        for boxes in np.unique(counts[counts > 0]).tolist():
+            images = np.flatnonzero(counts == boxes)
+            settings = (rows, *graph.fixed_point(boxes), graph.own, bool(self.relabel), out)
+            over_groups(
+                lambda first, stop, images=images, settings=settings: kernels.solve(
+                    images[first:stop], *settings
+                ),
+                np.arange(len(images) + 1) * boxes,
+            )
