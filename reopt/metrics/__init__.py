@@ -5,6 +5,7 @@ from reopt.metrics.curves import OperatingPoint, at_threshold, pr_curves
 from reopt.metrics.matching import Matches, match
 from reopt.metrics.protocols import Protocol
 from reopt.metrics.summary import ap_ar, by_class, resampled, summarise
+from reopt.metrics.wording import interval, points, signed, with_interval
 
 __all__ = [
     "Change",
@@ -16,8 +17,12 @@ __all__ = [
     "by_class",
     "changes",
     "draw_images",
+    "interval",
     "match",
+    "points",
     "pr_curves",
     "resampled",
+    "signed",
     "summarise",
+    "with_interval",
 ]

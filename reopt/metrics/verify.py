@@ -1,0 +1,131 @@
+"""The same metrics from slow, independent code: pycocotools, and the VOC devkit's rule in plain loops."""
+
+import contextlib
+import io
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from reopt.boxes import Boxes
+from reopt.detections import Detections
+from reopt.errors import UserError
+from reopt.metrics.protocols import SIZES, Protocol
+from reopt.truth import Truth
+
+TOLERANCE = 1e-9
+
+
+class DisagreementError(UserError):
+    """The reference gives another figure."""
+
+
+def reference_name(rules: Protocol) -> str:
+    """What `check` compares with."""
+    return "a plain implementation of the devkit's rule" if rules.devkit else "pycocotools"
+
+
+def check(metrics: dict[str, float], truth: Truth, detections: Detections, rules: Protocol) -> None:
+    """Raise unless every metric is within `TOLERANCE` of the reference's."""
+    for name, expected in reference_metrics(truth, detections, rules).items():
+        if not np.isclose(metrics[name], expected, rtol=0, atol=TOLERANCE, equal_nan=True):
+            raise DisagreementError(
+                f"{name} is {metrics[name]!r} here, but {expected!r} by {reference_name(rules)}. "
+                "That is a fault in reopt. Please report it, with these files."
+            )
+
+
+def reference_metrics(truth: Truth, detections: Detections, rules: Protocol) -> dict[str, float]:
+    """Every metric of the protocol, NaN where undefined."""
+    # Images are renumbered by id, and objects from 1: pycocotools takes an object with id 0 for a miss.
+    truth, detections = (boxes.take_images(truth.images.id_order) for boxes in (truth, detections))
+    if rules.devkit:
+        return _devkit(truth, _best_of_each_image(detections, rules.cap))
+    if not rules.caps_whole_image:
+        return _pycocotools(truth, detections, rules)
+    runs = {
+        cap: _pycocotools(truth, _best_of_each_image(detections, cap), rules)
+        for cap in set(rules.recall_caps.values())
+    }
+    return runs[rules.cap] | {name: runs[cap][name] for name, cap in rules.recall_caps.items()}
+
+
+def _best_of_each_image(detections: Detections, cap: int) -> Detections:
+    kept = np.zeros(len(detections), bool)
+    for start, stop in zip(detections.offsets, detections.offsets[1:], strict=False):
+        kept[start + np.argsort(-detections.score[start:stop], kind="stable")[:cap]] = True
+    return detections.take_rows(kept)
+
+
+def _mean(values: Any) -> float:
+    return float(np.mean(values)) if len(values) else np.nan
+
+
+def _pycocotools(truth: Truth, detections: Detections, rules: Protocol) -> dict[str, float]:
+    from pycocotools.coco import COCO
+    from pycocotools.cocoeval import COCOeval
+
+    def indexed(boxes: Boxes, **columns: Any) -> COCO:
+        columns |= {"image_id": boxes.image, "category_id": boxes.label, "bbox": boxes.xywh}
+        columns["id"] = np.arange(1, len(boxes) + 1)
+        records = zip(*(column.tolist() for column in columns.values()), strict=True)
+        coco = COCO()
+        coco.dataset = {
+            "images": [{"id": image} for image in range(len(boxes.images))],
+            "categories": [{"id": label} for label in range(len(boxes.labels))],
+            "annotations": [dict(zip(columns, record, strict=True)) for record in records],
+        }
+        coco.createIndex()
+        return coco
+
+    caps = sorted(set(rules.recall_caps.values()))
+    with contextlib.redirect_stdout(io.StringIO()):
+        wanted = indexed(truth, area=truth.area, iscrowd=truth.crowd)
+        found = indexed(detections, area=detections.xywh[:, 2:].prod(axis=1), score=detections.score)
+        run = COCOeval(wanted, found, "bbox")
+        run.params.maxDets = caps
+        run.evaluate()
+        run.accumulate()
+    # Its own summary looks for a cap of 100 whatever the cap is, so the means are taken here.
+    precision, recall, main = run.eval["precision"], run.eval["recall"], caps.index(rules.cap)
+    tables = {
+        "AP": precision[..., 0, main],
+        "AP50": precision[0, ..., 0, main],
+        "AP75": precision[5, ..., 0, main],
+    }
+    tables |= {name: recall[..., 0, caps.index(cap)] for name, cap in rules.recall_caps.items()}
+    for size, name in enumerate(SIZES, 1):
+        tables |= {f"AP_{name}": precision[..., size, main], f"AR_{name}": recall[..., size, main]}
+    return {name: _mean(table[table > -1]) for name, table in tables.items()}
+
+
+def _iou(one: list[float], other: list[float]) -> float:
+    across = min(one[0] + one[2], other[0] + other[2]) - max(one[0], other[0])
+    down = min(one[1] + one[3], other[1] + other[3]) - max(one[1], other[1])
+    if across <= 0 or down <= 0:
+        return 0
+    return across * down / (one[2] * one[3] + other[2] * other[3] - across * down)
+
+
+def _devkit(truth: Truth, detections: Detections) -> dict[str, float]:
+    excused, objects = truth.crowd | truth.difficult, defaultdict(list)
+    for item, key in enumerate(zip(truth.image.tolist(), truth.label.tolist(), strict=True)):
+        objects[key].append(item)
+    aps, recalls = [], []
+    for label in np.unique(truth.label[~excused]):
+        rows = np.flatnonzero(detections.label == label)
+        taken, outcomes = set(), []
+        for row in rows[np.argsort(-detections.score[rows], kind="stable")]:
+            items = objects[detections.image[row], label]
+            overlaps = [_iou(detections.xywh[row].tolist(), truth.xywh[item].tolist()) for item in items]
+            if max(overlaps, default=0) < 0.5:
+                outcomes.append(False)
+            elif not excused[best := items[np.argmax(overlaps)]]:
+                outcomes.append(best not in taken)
+                taken.add(best)
+        found = np.cumsum(outcomes)
+        recall = found / np.sum((truth.label == label) & ~excused)
+        precision = found / np.arange(1, len(found) + 1)
+        aps.append(np.mean([precision[recall >= level / 10].max(initial=0) for level in range(11)]))
+        recalls.append(recall.max(initial=0))
+    return {"AP": _mean(aps), "AR": _mean(recalls)}
