@@ -2,6 +2,16 @@ from .detections import Detections as Detections
 from .errors import InputError as InputError
 from .errors import SettingError as SettingError
 from .errors import UserError as UserError
+from .formats.label_files import read_labels as read_labels
+from .formats.matrix import read_similarity as read_similarity
+from .formats.matrix import write_similarity as write_similarity
+from .formats.pictures import read_images as read_images
+from .formats.reading import read_against as read_against
+from .formats.reading import read_detections as read_detections
+from .formats.reading import read_pair as read_pair
+from .formats.reading import read_truth as read_truth
+from .formats.writing import output_name as output_name
+from .formats.writing import write_detections as write_detections
 from .images import Images as Images
 from .labels import Labels as Labels
 from .similarity import Similarity as Similarity

@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +45,15 @@ def _refuse_oversize(path: Path, size: int) -> None:
 
 def read_text(path: AnyPath) -> str:
     """A UTF-8 file's text, without its byte-order mark."""
-    try:
-        return read_bytes(path).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(path, 'is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8").') from None
+    return as_text(read_bytes(path), path)
+
+
+def as_text(content: bytes, path: AnyPath) -> str:
+    """A file's content as text. UTF-16 without a mark would pass for UTF-8, but for its NULs."""
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in content[:4]:
+            return content.decode("utf-8-sig")
+    raise InputError(path, 'is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8").')
 
 
 def refuse_overwrite(output: AnyPath, inputs: Iterable[AnyPath | None]) -> None:

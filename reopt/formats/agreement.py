@@ -1,0 +1,109 @@
+"""Catching a wrong box convention or class numbering that breaks no rule, by comparing with the truth.
+
+A poor detector is no error. The input is refused only if another reading of the very same numbers agrees
+with the truth several times as often, on enough objects to rule out chance.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reopt.arrays import Floats, Ints, rows_of
+from reopt.detections import Detections
+from reopt.errors import InputError
+from reopt.formats.class_names import is_unlisted, name_positions
+from reopt.formats.columns import from_centres, from_corners
+from reopt.formats.image_names import match_images
+from reopt.truth import Truth
+
+_IMAGES = 100
+_OBJECTS_AN_IMAGE = 10
+_ENOUGH = 12
+_TIMES_AS_OFTEN = 4
+_SAME_BOX = 0.7
+
+
+def refuse_disagreement(truth: Truth, detections: Detections) -> None:
+    """Raise if the best detections fit the truth far better when they are read in another way."""
+    rows, objects = _pairs(truth, detections)
+    boxes, wanted = detections.xywh[rows], truth.xywh[objects]
+    sampled = len(np.unique(rows))
+    hit = _overlap(boxes, wanted) >= _SAME_BOX
+    found = len(np.unique(rows[hit]))
+    for reading, other_boxes, other_wanted in _box_readings(boxes, wanted):
+        if _far_better(
+            len(np.unique(rows[_overlap(other_boxes, other_wanted) >= _SAME_BOX])), found, sampled
+        ):
+            raise InputError(
+                detections.origin,
+                f"few boxes fit an object of {truth.origin}, but many do if {reading}. "
+                "Convert them; see docs/formats.md.",
+            )
+    if not (detections.labels.named and truth.labels.named):
+        return
+    given, right = detections.label[rows[hit]], truth.label[objects[hit]]
+    joined = name_positions(detections.labels.names, truth.labels.names)
+    agreed = int((joined[given] == right).sum())
+    for reading, label in _class_readings(detections, given):
+        agrees = np.append(joined, -1)[label] == right
+        if len(np.unique(right[agrees])) > 1 and _far_better(int(agrees.sum()), agreed, len(right)):
+            raise InputError(
+                detections.origin,
+                f"its boxes fit the objects of {truth.origin}, but its classes do so only if {reading}. "
+                "Name the detector's classes, in its own numbering, with --labels.",
+            )
+
+
+def _far_better(other: int, as_read: int, out_of: int) -> bool:
+    return other >= max(_ENOUGH, _TIMES_AS_OFTEN * as_read, out_of / 3)
+
+
+def _pairs(truth: Truth, detections: Detections) -> tuple[Ints, Ints]:
+    """On some images, each of the best few detections beside each of the first few objects."""
+    busy = np.flatnonzero(np.diff(detections.offsets))
+    found = match_images(detections.images, truth.images, detections.origin)
+    busy = busy[found[busy] >= 0]
+    busy = busy[:: max(1, len(busy) // _IMAGES)]
+    rows, offsets = rows_of(detections.offsets, busy)
+    image = np.repeat(found[busy], np.diff(offsets))
+    place = np.arange(len(rows)) - np.repeat(offsets[:-1], np.diff(offsets))
+    rows = rows[np.lexsort((-detections.score[rows], np.arange(len(rows)) - place))]
+    count = np.minimum(np.diff(truth.offsets), _OBJECTS_AN_IMAGE)[image]
+    best, nth = np.nonzero((place < count)[:, None] & (np.arange(_OBJECTS_AN_IMAGE) < count[:, None]))
+    return rows[best], truth.offsets[image[best]] + nth
+
+
+def _overlap(a: Floats, b: Floats) -> Floats:
+    sides = np.minimum(a[:, :2] + a[:, 2:], b[:, :2] + b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])
+    shared = np.maximum(sides, 0).prod(axis=1)
+    return shared / np.maximum(a[:, 2:].prod(axis=1) + b[:, 2:].prod(axis=1) - shared, 1e-12)
+
+
+def _box_readings(boxes: Floats, wanted: Floats) -> Iterator[tuple[str, Floats, Floats]]:
+    yield "their width and height are taken for corners (x2, y2)", from_corners(boxes), wanted
+    yield "their x and y are taken for the centre", from_centres(boxes), wanted
+    yield (
+        "their corners are taken for width and height",
+        np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]),
+        wanted,
+    )
+    yield "their x and y are swapped", boxes[:, [1, 0, 3, 2]], wanted
+    yield "the truth's width and height are taken for corners (x2, y2)", boxes, from_corners(wanted)
+    yield "the truth's x and y are taken for the centre", boxes, from_centres(wanted)
+
+
+def _class_readings(detections: Detections, given: Ints) -> Iterator[tuple[str, Ints]]:
+    """Each row's label under another numbering, or -1."""
+    labels = detections.labels
+    listed = sorted(
+        (key, position) for position, key in enumerate(labels.ids) if not is_unlisted(labels, position)
+    )
+    by_id, by_index = dict(listed), {index: position for index, (_, position) in enumerate(listed)}
+    ids = [labels.ids[label] for label in given.tolist()]
+    for reading, lookup, shift in (
+        ("its ids are off by one, too low", by_id, 1),
+        ("its ids are off by one, too high", by_id, -1),
+        ("its ids are indices from 0", by_index, 0),
+        ("its ids are positions from 1", by_index, -1),
+    ):
+        yield reading, np.array([lookup.get(key + shift, -1) for key in ids], np.int64)

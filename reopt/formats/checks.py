@@ -1,0 +1,75 @@
+"""What can be known to be wrong with boxes from one input alone."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from reopt.arrays import Floats
+from reopt.boxes import Boxes
+from reopt.errors import InputError
+from reopt.formats.image_names import image_name
+from reopt.limits import MAX_BOXES_IN_IMAGE, MAX_COORDINATE, refuse_over
+
+_SAMPLE = 5000
+_MOST = 0.9
+_FEW = 3
+
+
+def refuse_unusable(values: Floats, what: str, origin: str, where: Callable[[int], str]) -> None:
+    """Raise for a value that is NaN, infinite or absurdly large."""
+    if values.size and not -MAX_COORDINATE <= values.min() <= values.max() <= MAX_COORDINATE:
+        row = int(np.argwhere(~(np.abs(values) <= MAX_COORDINATE))[0, 0])
+        raise InputError(
+            origin,
+            f"the {what} is {values[row].tolist()}, and must be finite, within ±{MAX_COORDINATE:.0e}. "
+            "Correct or remove that record.",
+            where(row),
+        )
+
+
+def refuse_crowded(boxes: Boxes) -> None:
+    """Raise if an image has more boxes than the limit."""
+    if len(boxes) > MAX_BOXES_IN_IMAGE:
+        counts = np.diff(boxes.offsets)
+        fullest = int(counts.argmax())
+        where = f"image {image_name(boxes.images, fullest)!r}"
+        cure = "Keep the best boxes of each image, or cut it into tiles."
+        refuse_over(MAX_BOXES_IN_IMAGE, int(counts[fullest]), "boxes", boxes.origin, cure, where)
+
+
+def refuse_wrong_convention(boxes: Boxes, *, fractions: bool) -> None:
+    """Raise if nine in ten boxes are impossible as they were read."""
+    if not len(boxes):
+        return
+    rows = np.arange(0, len(boxes), max(1, len(boxes) // _SAMPLE))
+    xywh = boxes.xywh[rows]
+    start, extent = xywh[:, :2], xywh[:, 2:]
+    size = boxes.images.sizes[np.searchsorted(boxes.offsets, rows, "right") - 1]
+    if fractions:
+        size = np.where(np.isnan(size), 1, size)
+    slack = size * 0.02 + (size > 1)
+    tiny = (np.abs(xywh) <= 1.5).all(axis=1) & (xywh % 1 != 0).any(axis=1) & ~(size <= 2).any(axis=1)
+    outside = (start + extent > size + slack).any(axis=1)
+    negative = (extent < 0).any(axis=1)
+    fit_as_corners = ((extent >= start) & ~(extent > size + slack)).all(axis=1)
+    if tiny.mean() >= _MOST and not fractions:
+        share, fault = (
+            tiny.mean(),
+            "lie within the first pixel. They look like fractions of the image, not pixels",
+        )
+    elif len(rows) >= _FEW and negative.mean() >= _MOST:
+        share, fault = (
+            negative.mean(),
+            "have a negative size. They look like widths and heights given as corners",
+        )
+    elif len(rows) >= _FEW and (outside | negative).mean() >= _MOST:
+        share, fault = (outside | negative).mean(), "reach outside their image. They look like "
+        if fractions or (size <= 1).all():
+            fault += "pixels, where fractions of the image are due"
+        elif fit_as_corners.mean() >= _MOST:
+            fault += "corners (x1, y1, x2, y2) given as x, y, width and height"
+        else:
+            fault += "corners or centres given as x, y, width and height, or boxes of resized pictures"
+    else:
+        return
+    raise InputError(boxes.origin, f"{share:.0%} of the boxes {fault}. Convert them; see docs/formats.md.")

@@ -1,0 +1,61 @@
+"""`--images`: sizes and pictures, from a COCO file or a folder."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from reopt.errors import InputError
+from reopt.files import AnyPath
+from reopt.formats.image_names import PICTURE, picture_stem
+from reopt.formats.registry import files_under
+from reopt.images import Images
+from reopt.progress import progress
+
+_ORIENTATION = 0x0112
+_QUARTER_TURNS = (5, 6, 7, 8)
+
+
+def read_images(spec: Images | AnyPath) -> Images:
+    """Images with their sizes, from a COCO file's `images` or from the pictures under a folder."""
+    if isinstance(spec, Images):
+        return spec
+    path = Path(spec)
+    if PICTURE.search(path.name) and path.is_file():
+        return measured(path.parent, [path.name])
+    if not path.is_dir():
+        from reopt.formats.coco import Dataset
+
+        return Dataset(path).images()
+    if not (names := pictures_under(path)):
+        raise InputError(path, "holds no pictures. Give a folder of them, or a COCO file with `images`.")
+    return measured(path, names)
+
+
+def pictures_under(folder: Path) -> list[str]:
+    """The pictures in a folder and below it, as relative paths."""
+    return [name for name in files_under(folder) if PICTURE.search(name)]
+
+
+def measured(folder: Path, names: list[str]) -> Images:
+    """These pictures with their sizes. An id is the stem, or the whole name where stems repeat."""
+    sizes = np.empty((len(names), 2))
+    with progress("Reading picture sizes", len(names)) as advance:
+        for size, name in zip(sizes, names, strict=True):
+            size[:] = _size(folder / name)
+            advance(1)
+    stems = [picture_stem(name) for name in names]
+    return Images([*(stems if len(set(stems)) == len(stems) else names)], names, sizes, folder)
+
+
+def _size(path: Path) -> tuple[int, int]:
+    """The size as shown, after any turn that the camera noted, which is how detectors load a picture."""
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as picture:
+            # Asking a PNG for EXIF data that its header lacks would decode all of it.
+            turned = "exif" in picture.info and picture.getexif().get(_ORIENTATION) in _QUARTER_TURNS
+            return (picture.height, picture.width) if turned else picture.size
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(path, f"cannot be read as a picture ({error}). Replace or remove it.") from None

@@ -1,0 +1,257 @@
+"""Putting detections on the labels and images of a truth or a model, and back again."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from reopt.arrays import Bools, Floats, Ints
+from reopt.detections import Detections
+from reopt.errors import InputError
+from reopt.formats.class_names import completed, is_unlisted, likely_cause, name_positions
+from reopt.formats.image_names import image_name, match_images
+from reopt.formats.output import repeats
+from reopt.formats.parsed import Classes, Source
+from reopt.images import Images
+from reopt.labels import Labels
+
+
+@dataclass(frozen=True)
+class Aside:
+    """What a join left out. It is false if that is nothing."""
+
+    rows: Ints
+    """Positions among the rows of the detections that were joined."""
+    labels: tuple[str, ...] = ()
+    """The unknown classes that have rows."""
+    images: tuple[int, ...] = ()
+    """The unknown images that have rows, as positions among the detections' own images."""
+
+    def __bool__(self) -> bool:
+        return bool(len(self.rows))
+
+    def __str__(self) -> str:
+        classes = f"{len(self.labels):,} unknown classes ({', '.join(self.labels[:5])}{', ...' * (len(self.labels) > 5)})"
+        causes = [classes] * bool(self.labels) + [f"{len(self.images):,} unknown images"] * bool(self.images)
+        return (
+            f"Left aside {len(self.rows):,} detections, of {' and '.join(causes)}."
+            if self
+            else "Left nothing aside."
+        )
+
+
+_NOTHING = Aside(np.empty(0, np.int64))
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Detections on another's labels and images, and the way back."""
+
+    detections: Detections
+    aside: Aside
+    original: Detections
+    """The input, with names for its classes."""
+
+    def restore(self, changed: Detections) -> Detections:
+        """Re-scored rows on the input's own labels and images, with those that were left aside put back.
+
+        `changed.row` says which record each row stands for; rows may have been dropped or repeated.
+        """
+        original = self.original
+        labels, label = self._own_labels(changed)
+        if not self.aside and (changed.row is original.row or np.array_equal(changed.row, original.row)):
+            return replace(_relabelled(original, labels), label=label, score=changed.score)
+        position = np.empty(original.row.max(initial=-1) + 1, np.int64)
+        position[original.row] = np.arange(len(original))
+        rows = np.concatenate([self.aside.rows, position[changed.row]])
+        # Within its image, a second label follows the input's own rows.
+        place = np.where(repeats(rows), 2 * original.offsets[original.image[rows] + 1] - 1, 2 * rows)
+        order = np.argsort(place, kind="stable")
+        return replace(
+            _relabelled(original.take_rows(rows[order]), labels),
+            label=np.concatenate([original.label[self.aside.rows], label])[order],
+            score=np.concatenate([original.score[self.aside.rows], changed.score])[order],
+        )
+
+    def _own_labels(self, changed: Detections) -> tuple[Labels, Ints]:
+        own = self.original.labels
+        if changed.labels is own:
+            return own, changed.label
+        position = _positions(changed.labels, own)
+        label = position[changed.label]
+        if label.min(initial=0) >= 0:
+            return own, label
+        new = np.unique(changed.label[label < 0])
+        names = tuple(changed.labels.names[i] for i in new.tolist())
+        source = self.original.source
+        if isinstance(source, Source) and source.parsed and source.parsed.classes is not Classes.NAMES:
+            raise InputError(
+                self.original.origin,
+                f"a box became {names[0]!r}, for which this detector has no id. Give --labels with all its classes.",
+            )
+        position = position.copy()
+        position[new] = len(own) + np.arange(len(new))
+        ids = range(first := max(own.ids, default=-1) + 1, first + len(new))
+        return Labels(own.names + names, own.ids + tuple(ids)), position[changed.label]
+
+
+def join(
+    detections: Detections,
+    labels: Labels,
+    images: Images | None = None,
+    *,
+    ignore_unknown: bool = False,
+    owner: str | None = None,
+) -> Joined:
+    """Join classes by name, or by id where the detections have no names, and images by file name or id.
+
+    Rows of other classes or images are an error, or with `ignore_unknown` are left aside.
+    `owner` is what messages call the one whose labels these are.
+    """
+    owner = owner or ("the model" if images is None else "the truth")
+    original = joined = with_labels(detections, labels, stated=False)
+    strange_class = strange_image = None
+    if original.labels is not labels:
+        position = _positions(original.labels, labels)
+        label = position[original.label]
+        joined = replace(
+            original, labels=labels, label=label, probabilities=_columns(original, position, len(labels))
+        )
+        if label.min(initial=0) < 0:
+            strange_class = label < 0
+    found = (
+        None
+        if images is None or images is original.images
+        else match_images(original.images, images, original.origin)
+    )
+    strange = None if found is None else found < 0
+    if isinstance(original.source, Source) and original.source.fractions:
+        unsized = np.isnan(original.images.sizes[:, 0])
+        strange = unsized if strange is None else strange | unsized
+    if strange is not None and np.diff(original.offsets)[strange].any():
+        strange_image = strange[original.image]
+
+    aside = _NOTHING
+    if strange_class is not None or strange_image is not None:
+        none = np.zeros(len(original), bool)
+        by_class, by_image = (none if rows is None else rows for rows in (strange_class, strange_image))
+        if not ignore_unknown:
+            if by_image.any():
+                raise _unknown_images(original, by_image, images, owner)
+            raise _unknown_classes(original, by_class, labels, owner)
+        aside = Aside(
+            np.flatnonzero(by_class | by_image),
+            tuple(original.labels.names[i] for i in np.unique(original.label[by_class]).tolist()),
+            tuple(np.unique(original.image[by_image]).tolist()),
+        )
+        joined = joined.take_rows(~(by_class | by_image))
+    if found is not None and images is not None:
+        joined = _on_images(joined, images, found)
+    return Joined(joined, aside, original)
+
+
+def detector_labels(detections: Detections, reference: Labels) -> Labels:
+    """The classes that the detector can give, with names, and with the ids that its file uses."""
+    labels = with_labels(detections, reference, stated=False).labels
+    kept = [i for i in range(len(labels)) if not is_unlisted(labels, i)]
+    if len(kept) == len(labels):
+        return labels
+    return Labels(tuple(labels.names[i] for i in kept), tuple(labels.ids[i] for i in kept), labels.named)
+
+
+def with_labels(detections: Detections, known: Labels, *, stated: bool) -> Detections:
+    """Detections that list all their detector's classes, from `known` unless they do so already."""
+    own, source = detections.labels, detections.source
+    classes = source.classes if isinstance(source, Source) else Classes.LISTED if own.named else Classes.IDS
+    if own is known or classes is Classes.LISTED:
+        return detections
+    labels, position = completed(own, classes, known, detections.origin, stated=stated)
+    if labels is own:
+        return detections
+    if isinstance(source, Source) and labels.named:
+        source = replace(source, classes=Classes.LISTED)
+    probabilities = _columns(detections, position, len(labels))
+    return replace(
+        detections,
+        labels=labels,
+        label=position[detections.label],
+        probabilities=probabilities,
+        source=source,
+    )
+
+
+@lru_cache(maxsize=16)
+def _positions(own: Labels, known: Labels) -> Ints:
+    """Where each class is among the known ones, or -1."""
+    if own.named and known.named:
+        return name_positions(own.names, known.names)
+    position = {key: i for i, key in enumerate(known.ids) if not is_unlisted(known, i) or known is own}
+    return np.array([position.get(key, -1) for key in own.ids], np.int64)
+
+
+def _columns(detections: Detections, position: Ints, count: int) -> Floats | None:
+    """The probabilities with column i moved to `position[i]`, or dropped for -1."""
+    given = detections.probabilities
+    if given is None or np.array_equal(position, np.arange(count)):
+        return given
+    column = np.full(count, -1)
+    column[position[position >= 0]] = np.flatnonzero(position >= 0)
+    moved = given.take(column, axis=1)
+    moved[:, column < 0] = 0
+    return moved
+
+
+def _relabelled(detections: Detections, labels: Labels) -> Detections:
+    """The same rows under labels that start with their own."""
+    if labels is detections.labels:
+        return detections
+    probabilities = _columns(detections, np.arange(len(detections.labels)), len(labels))
+    return replace(detections, labels=labels, probabilities=probabilities)
+
+
+def _on_images(detections: Detections, images: Images, found: Ints) -> Detections:
+    known = np.flatnonzero(found >= 0)
+    if (np.diff(found[known]) < 0).any():
+        known = known[np.argsort(found[known])]
+        detections = detections.take_images(known)
+        counts = np.diff(detections.offsets)
+    else:
+        counts = np.diff(detections.offsets)[known]
+    offsets = np.zeros(len(images) + 1, np.int64)
+    offsets[found[known] + 1] = counts
+    return replace(detections, images=images, offsets=offsets.cumsum())
+
+
+def _unknown_images(detections: Detections, rows: Bools, images: Images | None, owner: str) -> InputError:
+    strangers = np.unique(detections.image[rows])
+    example = image_name(detections.images, int(strangers[0]))
+    if images is None:
+        owner, cause = "--images", "Their boxes are fractions, so their sizes are needed."
+    elif rows.all() and len(images):
+        cause = f"None is there, so the two may be of different sets, or name images differently ({image_name(images, 0)!r})."
+    else:
+        cause = "Perhaps only some images are labelled."
+    return InputError(
+        detections.origin,
+        f"{rows.sum():,} detections are on {len(strangers):,} images that {owner} lacks, such as {example!r}. "
+        f"{cause} To leave them aside, give --ignore-unknown.",
+    )
+
+
+def _unknown_classes(detections: Detections, rows: Bools, labels: Labels, owner: str) -> InputError:
+    own, strangers = detections.labels, np.unique(detections.label[rows]).tolist()
+    if unlisted := [i for i in strangers if is_unlisted(own, i) or not (own.named and labels.named)]:
+        used = {own.ids[i] for i in np.unique(detections.label).tolist()}
+        cause = likely_cause(used, {key for i, key in enumerate(own.ids) if not is_unlisted(own, i)})
+        example = f"category id {own.ids[unlisted[0]]}"
+    else:
+        from difflib import get_close_matches
+
+        example = repr(own.names[strangers[0]])
+        near = get_close_matches(own.names[strangers[0]], labels.names, 1)
+        cause = f"Classes join by name{f', and the nearest there is {near[0]!r}' if near else ''}."
+    return InputError(
+        detections.origin,
+        f"{rows.sum():,} detections are of {len(strangers):,} classes that {owner} lacks, such as {example}. "
+        f"{cause} To leave them aside, give --ignore-unknown.",
+    )

@@ -1,0 +1,29 @@
+"""The most that an input may hold. Each limit is far above real use; docs/formats.md lists them."""
+
+from reopt.errors import InputError
+from reopt.files import AnyPath
+
+MAX_BOXES_IN_IMAGE = 20_000
+MAX_LABELS = 20_000
+MAX_NESTING = 60
+MAX_COORDINATE = 1e9
+MAX_SETTINGS_BYTES = 4 * 2**20
+"""For YAML, which is read a hundred times more slowly than the other formats."""
+MAX_ANNOTATION_BYTES = 64 * 2**20
+"""For the file of a single image."""
+
+
+def refuse_over(limit: int, count: int, what: str, source: AnyPath, cure: str, record: str = "") -> None:
+    """Raise if there are more than `limit` of something."""
+    if count > limit:
+        raise InputError(source, f"has {count:,} {what}, and the limit is {limit:,}. {cure}", record)
+
+
+def refuse_many_labels(count: int, source: AnyPath) -> None:
+    """Raise if there are more classes than a matrix of them could hold."""
+    refuse_over(MAX_LABELS, count, "classes", source, "Check which field holds the class.")
+
+
+def too_deep(source: AnyPath) -> InputError:
+    """The error for values that lie too many levels within each other."""
+    return InputError(source, f"is nested deeper than the limit of {MAX_NESTING} levels. Check the file.")
