@@ -3,7 +3,9 @@
 import logging
 import os
 import re
+import shlex
 import signal
+import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,6 +31,7 @@ def new_app(description: str) -> typer.Typer:
     """A command group with plain help, which loads several times faster than Rich's."""
     return typer.Typer(
         help=description,
+        callback=lambda: None,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -51,6 +54,11 @@ def say(text: str) -> None:
     """Print a message, such as the next command to try."""
     sys.stdout.flush()
     print(plain(text), file=sys.stderr)
+
+
+def command_line(*words: object) -> str:
+    """A command as it would be typed in this system's shell."""
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(list(map(str, words)))
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -14,6 +14,11 @@ from .formats.writing import output_name as output_name
 from .formats.writing import write_detections as write_detections
 from .images import Images as Images
 from .labels import Labels as Labels
+from .metrics.bootstrap import Change as Change
+from .metrics.evaluation import Evaluation as Evaluation
+from .metrics.evaluation import evaluate as evaluate
+from .report.plot import plot_similarity as plot_similarity
+from .report.writing import write_report as write_report
 from .similarity import Similarity as Similarity
 from .truth import Truth as Truth
 from .update import Update as Update

@@ -1,10 +1,11 @@
 """How scores moved between two scorings of the same boxes."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from reopt.arrays import Ints
+from reopt.arrays import Floats, Ints
 from reopt.detections import Detections
 from reopt.ranking import ranks_in_image
 
@@ -21,14 +22,16 @@ class Movement:
     minimum: float
     deviation: float
 
+    @classmethod
+    def of(cls, change: Floats) -> Self:
+        """From each row's change."""
+        return cls(len(change), *(float(of(change)) for of in (np.mean, np.max, np.min, np.std)))
+
 
 def movement(before: Detections, after: Detections) -> Movement | None:
     """None where the two, which must have the same images, share no box."""
     old, new = moved_rows(before, after)
-    if not len(new):
-        return None
-    change = after.score[new] - before.score[old]
-    return Movement(len(new), *(float(of(change)) for of in (np.mean, np.max, np.min, np.std)))
+    return Movement.of(after.score[new] - before.score[old]) if len(new) else None
 
 
 def moved_rows(before: Detections, after: Detections) -> tuple[Ints, Ints]:

@@ -1,8 +1,9 @@
-"""Dropping the weakest rows of each image."""
+"""Which rows may be re-scored: the cuts, and the range of scores."""
 
 import numpy as np
 
 from reopt.detections import Detections
+from reopt.errors import InputError
 from reopt.ranking import ranks_in_image
 
 
@@ -14,3 +15,18 @@ def cut(detections: Detections, top: int | None = None, min_score: float | None 
     if top is not None and np.diff(detections.offsets).max(initial=0) > top:
         kept &= ranks_in_image(detections, detections.score) < top
     return detections if kept.all() else detections.take_rows(kept)
+
+
+def refuse_improbable(detections: Detections) -> None:
+    """Raise unless every score and probability lies from 0 to 1."""
+    for what, values in (("score", detections.score), ("probability", detections.probabilities)):
+        if values is None or (values.min(initial=0) >= 0 and values.max(initial=0) <= 1):
+            continue
+        at = tuple(np.argwhere(~((values >= 0) & (values <= 1)))[0])
+        row, parsed = int(detections.row[at[0]]), getattr(detections.source, "parsed", None)
+        raise InputError(
+            detections.origin,
+            f"the {what} is {values[at]:g}. Re-scoring treats scores as probabilities, from 0 to 1: "
+            "divide percentages by 100, or pass logits through a sigmoid.",
+            parsed.records.where(row) if parsed else f"row {row}",
+        )

@@ -1,20 +1,26 @@
 """The update's settings, and how it is applied to detections."""
 
 import hashlib
+import logging
 import math
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from reopt.arrays import Floats
 from reopt.compiled import over_groups
 from reopt.detections import Detections
-from reopt.errors import SettingError
+from reopt.errors import InputError, SettingError
+from reopt.formats.parsed import Classes, Source
+from reopt.join import join
+from reopt.labels import Labels, positions
 from reopt.similarity import Similarity
 from reopt.update import kernels
-from reopt.update.cuts import cut
+from reopt.update.cuts import cut, refuse_improbable
 from reopt.update.label_graph import LabelGraph, terms_that_matter
+
+log = logging.getLogger(__name__)
 
 _NO_PROBABILITIES = np.empty((0, 0), np.float32)
 _MANY = 2**31
@@ -69,17 +75,38 @@ class Update:
     def apply(self, detections: Detections) -> Detections:
         """Re-score detections whose scores run from 0 to 1 and whose labels are all in S.
 
-        S is cut to `detections.labels`. Probabilities, where there are any, are replaced by Q.
+        S is cut to `detections.labels`. Probabilities serve as P, and the result has none.
         """
         detections = cut(detections, self.top, self.min_score)
-        dense = detections.probabilities is not None
-        label, score, q = self._run(detections, dense)
-        updated = replace(detections, label=label, score=score, probabilities=q if dense else None)
+        label, score, _ = self._run(detections, with_matrix=False)
+        updated = replace(detections, label=label, score=score, probabilities=None)
         return cut(updated, self.keep, self.threshold)
+
+    def rescore(self, detections: Detections, ignore_unknown: bool = False) -> Detections:
+        """Re-score detections as they were read, ready to be written back. Their classes need names.
+
+        Rows of classes that S lacks are an error, or with `ignore_unknown` stay as they are.
+        """
+        if len(detections) and not detections.labels.named:
+            raise InputError(
+                detections.origin,
+                "its classes are numbers, and S has names. Name them with --labels: "
+                "a COCO file, a YAML file, a list of names, or coco, coco80, voc or cityscapes.",
+            )
+        refuse_improbable(detections)
+        if detections.probabilities is not None and not ignore_unknown:
+            self._graph(detections.labels.names)  # Every column is in use, so S must have it.
+        source = detections.source
+        listed = not isinstance(source, Source) or source.classes is Classes.LISTED
+        labels = _shared_labels(detections.labels, self.s.labels) if listed else Labels.of(self.s.labels)
+        joined = join(detections, labels, ignore_unknown=ignore_unknown, owner="S")
+        if joined.aside:
+            log.info("%s", joined.aside)
+        return joined.restore(self.apply(joined.detections))
 
     def matrix(self, detections: Detections) -> Floats:
         """Q as float32 rows × labels, with no cuts. Rows that share a box get the same values."""
-        return self._run(detections, True)[2]
+        return self._run(detections, with_matrix=True)[2]
 
     @cached_property
     def _graphs(self) -> dict[tuple[str, ...], LabelGraph]:
@@ -138,3 +165,12 @@ class Update:
                 ),
                 np.arange(len(images) + 1) * boxes,
             )
+
+
+@lru_cache(maxsize=16)
+def _shared_labels(own: Labels, in_s: tuple[str, ...]) -> Labels:
+    """The detector's labels that S has, in the detector's order."""
+    shared = [at for at, found in enumerate(positions(own.names, in_s)) if found >= 0]
+    if len(shared) == len(own):
+        return own
+    return Labels(tuple(own.names[at] for at in shared), tuple(own.ids[at] for at in shared))

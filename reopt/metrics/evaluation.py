@@ -1,0 +1,132 @@
+"""`evaluate`: a detector's metrics, and their change from a baseline."""
+
+import logging
+import math
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from reopt.detections import Detections
+from reopt.errors import SettingError
+from reopt.join import join
+from reopt.metrics.bootstrap import Change, changes, draw_images
+from reopt.metrics.matching import Matches, match
+from reopt.metrics.movement import Movement, movement
+from reopt.metrics.summary import by_class, mean_of_defined, resampled
+from reopt.metrics.verify import check
+from reopt.truth import Truth
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger(__name__)
+
+MAX_RESAMPLES = 100_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """Metrics as fractions from 0 to 1, with None where there is no object to find."""
+
+    metrics: dict[str, float | None]
+    classes: dict[str, dict[str, float | None]]
+    """`AP` and `AR` for each of the truth's labels."""
+    matches: Matches
+    baseline: "Evaluation | None" = None
+    change: dict[str, Change] = field(default_factory=dict)
+    """For each metric, the difference from the baseline with its 95% interval. Empty without a baseline."""
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def protocol(self) -> str:
+        """`coco`, `voc07` or `paper`."""
+        return self.matches.protocol.name
+
+    @cached_property
+    def movement(self) -> Movement | None:
+        """How the scores moved from the baseline's. None without one, or if the two share no box."""
+        return movement(self.baseline.matches.detections, self.matches.detections) if self.baseline else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `reopt evaluate --json` prints."""
+        change = {
+            name: {part: _defined(value) for part, value in asdict(each).items()}
+            for name, each in self.change.items()
+        }
+        plain = {"protocol": self.protocol, "metrics": self.metrics, "classes": self.classes}
+        return plain | ({"change": change} if self.baseline else {})
+
+    def to_pandas(self, classes: bool = False) -> "pd.DataFrame":
+        """A row for each metric, or with `classes` for each class."""
+        import pandas as pd
+
+        if classes:
+            table = pd.DataFrame.from_dict(self.classes, "index", float).rename_axis("class")
+            table.insert(0, "objects", self.matches.objects)
+            if self.baseline:
+                difference = table[["AP", "AR"]] - self.baseline.to_pandas(classes=True)[["AP", "AR"]]
+                table = table.join(difference.add_suffix(" change"))
+            return table
+        columns: dict[str, Any] = {"value": self.metrics}
+        if self.baseline:
+            columns["baseline"] = self.baseline.metrics
+            for column, part in (("change", "value"), ("low", "low"), ("high", "high")):
+                columns[column] = {name: getattr(each, part) for name, each in self.change.items()}
+        return pd.DataFrame(columns, dtype=float).rename_axis("metric")
+
+    def __repr__(self) -> str:
+        return f"<Evaluation, {self.protocol}>\n{self.to_pandas().to_string(float_format='{:.4f}'.format)}"
+
+    def _repr_html_(self) -> str:
+        return str(self.to_pandas().to_html(float_format="{:.4f}".format, na_rep="-"))
+
+
+def evaluate(
+    truth: Truth,
+    detections: Detections,
+    *,
+    baseline: Detections | None = None,
+    protocol: str = "coco",
+    max_dets: int | None = None,
+    ignore_unknown: bool = False,
+    verify: bool = False,
+    resamples: int = 1000,
+    seed: int = 0,
+) -> Evaluation:
+    """Score detections against the truth, under the protocol `coco`, `voc07` or `paper`.
+
+    With a `baseline`, each metric's change gets a 95% interval from a paired bootstrap over images.
+    `verify` computes the metrics again with a slow reference, and raises if they differ.
+    """
+    if not 1 <= resamples <= MAX_RESAMPLES:
+        raise SettingError(f"--resamples is {resamples}. It must be from 1 to {MAX_RESAMPLES:,}.")
+
+    def scored(given: Detections) -> Evaluation:
+        joined = join(given, truth.labels, truth.images, ignore_unknown=ignore_unknown)
+        if joined.aside:
+            log.info("%s: %s", given.origin, joined.aside)
+        return evaluation_of(match(truth, joined.detections, protocol, max_dets), verify)
+
+    result = scored(detections)
+    settings = {"protocol": result.protocol, "max_dets": max_dets}
+    if baseline is None:
+        return replace(result, settings=settings)
+    before, draws = scored(baseline), draw_images(truth.images, resamples, seed)
+    change = changes(resampled(before.matches, draws), resampled(result.matches, draws))
+    settings |= {"resamples": resamples, "seed": seed}
+    return replace(result, baseline=before, change=change, settings=settings)
+
+
+def evaluation_of(matches: Matches, verify: bool = False) -> Evaluation:
+    """The metrics of matches, overall and by class."""
+    tables = by_class(matches)
+    metrics = {name: float(mean_of_defined(table)) for name, table in tables.items()}
+    if verify:
+        check(metrics, matches.truth, matches.detections, matches.protocol)
+    rows = zip(matches.truth.labels.names, tables["AP"], tables[matches.protocol.recall_name], strict=True)
+    classes = {name: {"AP": _defined(ap), "AR": _defined(recall)} for name, ap, recall in rows}
+    return Evaluation({name: _defined(value) for name, value in metrics.items()}, classes, matches)
+
+
+def _defined(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)

@@ -1,0 +1,52 @@
+"""Filling the templates in `page/`. Whatever they are given is escaped unless it is `Markup`."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from reopt.files import AnyPath, write_bytes
+from reopt.metrics import Change, interval, points, signed
+
+
+def direction(change: Change) -> str:
+    """`up` or `down` where the whole interval is on that side of zero, and otherwise `level`."""
+    return "up" if change.low > 0 else "down" if change.high < 0 else "level"
+
+
+def _source(name: str) -> str:
+    return (files(__package__) / "page" / name).read_text("utf-8")
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_source),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "points": points,
+        "signed": lambda fraction: signed(fraction).replace("-", "−"),
+        "interval": lambda change: interval(change).replace("-", "−"),
+        "direction": direction,
+        "count": "{:,}".format,
+        "score": lambda score: f"{score:.2f}" if abs(score) >= 0.095 else f"{score:.3f}",
+        "shift": lambda change: f"{change:+z.4f}".replace("-", "−"),
+    }
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return templates
+
+
+def write_page(template: str, path: AnyPath, **content: Any) -> None:
+    """Write one self-contained page. Its policy lets it run its own script and fetch nothing."""
+    script = _source("report.js")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    assets = {"style": Markup(_source("report.css")), "script": Markup(script), "script_digest": digest}
+    write_bytes(path, _templates().get_template(template).render(content | assets).encode(errors="replace"))
