@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import kgstore
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
@@ -17,3 +19,21 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the real data; set KGSTORE_TEST_DATA to its folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def session_store():
+    """One real Neo4j for all tests. It starts on first use."""
+    with kgstore.temporary_store() as store:
+        yield store
+
+
+@pytest.fixture
+def store(session_store):
+    """That store, emptied. Commands reach it with `KGSTORE_HOME=store.server.home`."""
+    for clearing in (
+        "MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS",
+        "MATCH (n WHERE NOT n:Kgstore) CALL (n) { DELETE n } IN TRANSACTIONS",
+    ):
+        session_store.query(clearing, write=True)
+    return session_store

@@ -1,0 +1,144 @@
+"""`kgstore labels`, `neighbors`, `why` and `query`."""
+
+import json
+import shlex
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from kgstore_cli.graph_options import MapOption, Uri, connect_lightly
+from kgstore_cli.options import AsJson
+from kgstore_cli.terminal import say, show, show_table
+from kgstore_cypher import explorations, statement
+from reopt.errors import SettingError
+
+if TYPE_CHECKING:
+    from kgstore import Table
+
+AsCsv = Annotated[bool, Option("--csv", help="Print CSV.")]
+Term = Annotated[str, Argument(metavar="TERM", help="A concept or label, such as dog or 'dining table'.")]
+
+
+def labels(
+    labels: Annotated[
+        str, Argument(metavar="LABELS", help="A COCO, YAML or text file, or coco, coco80, voc or cityscapes.")
+    ],
+    mapping: MapOption = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    uri: Uri = None,
+) -> None:
+    """Show which concept each label means, with suggestions for the rest.
+
+    Example: kgstore labels voc
+    """
+    with connect_lightly(uri) as store:
+        table = store.labels(labels, mapping)
+    _show(table, as_json, as_csv)
+    found = sum(row["concept"] is not None for row in table)
+    say(f"{found:,} of {len(table):,} labels have a concept.")
+    if found < len(table):
+        say("For the rest, save this with --csv, fill in their concepts, and pass the file as --map.")
+    mapped = f" --map {shlex.quote(str(mapping))}" if mapping else ""
+    say(f"Next: kgstore export-s --source conceptnet --labels {shlex.quote(labels)}{mapped} -o S.csv")
+
+
+def neighbors(
+    term: Term,
+    limit: Annotated[int, Option(metavar="N", help="Facts to show of each relation.")] = 5,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    uri: Uri = None,
+) -> None:
+    """Show a concept's strongest facts, by relation.
+
+    Example: kgstore neighbors "dining table"
+    """
+    with connect_lightly(uri) as store:
+        table = store.neighbors(term, limit)
+    _show(table, as_json, as_csv, digits=3)
+    say(f"Next: kgstore why {shlex.quote(term)} OTHER")
+
+
+def why(
+    one: Term,
+    other: Term,
+    limit: Annotated[int, Option(metavar="N", help="Paths to show.")] = 10,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    uri: Uri = None,
+) -> None:
+    """Show the strongest paths that join two terms.
+
+    Example: kgstore why cat sofa
+    """
+    with connect_lightly(uri) as store:
+        table = store.why(one, other, limit)
+    _show(table, as_json, as_csv, digits=3)
+    if len(table):
+        say(f"Next: kgstore neighbors {shlex.quote(other)}")
+    else:
+        say("No path of up to 12 facts joins them. Add your own with `kgstore import edges`.")
+
+
+def query(
+    cypher: Annotated[
+        str,
+        Argument(
+            metavar="CYPHER",
+            help=f"A statement, a .cypher file, or a built-in query: {', '.join(explorations())}.",
+        ),
+    ],
+    parameters: Annotated[
+        list[str] | None,
+        Option(
+            "--param", "-p", metavar="NAME=VALUE", help="A parameter: JSON, or else text. May be repeated."
+        ),
+    ] = None,
+    write: Annotated[bool, Option("--write", help="Allow it to change the graph.")] = False,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    uri: Uri = None,
+) -> None:
+    """Run Cypher. It only reads, unless given --write.
+
+    Example: kgstore query where-found --param term=cup
+    """
+    from reopt.files import read_text
+
+    if cypher in explorations():
+        cypher = statement(f"explore/{cypher}")
+    elif cypher.lower().endswith((".cypher", ".cql")):
+        cypher = read_text(cypher)
+    values = dict(map(_parameter, parameters or ()))
+    with connect_lightly(uri) as store:
+        table = store.query(cypher, values, write=write)
+    _show(table, as_json, as_csv)
+    if table.columns:
+        say(f"{len(table):,} row{'s' * (len(table) != 1)}.")
+
+
+def _parameter(given: str) -> tuple[str, Any]:
+    name, equals, value = given.partition("=")
+    if not equals:
+        raise SettingError(f"--param {given} has no value. Write it as NAME=VALUE.")
+    try:
+        return name, json.loads(value, parse_constant=str)
+    except (ValueError, RecursionError):
+        return name, value
+
+
+def _show(table: "Table", as_json: bool, as_csv: bool, digits: int = 10) -> None:
+    if as_json:
+        show(table.to_json())
+    elif as_csv and not sys.stdout.isatty():
+        sys.stdout.buffer.write(table.to_csv().encode())
+    elif as_csv:
+        show(table.to_csv().removesuffix("\n"))
+    elif len(table):
+        rounded = (
+            [f"{cell:.{digits}g}" if isinstance(cell, float) else cell for cell in row]
+            for row in table.cells()
+        )
+        show_table(table.columns, rounded)

@@ -1,0 +1,70 @@
+"""`kgstore export-s`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from kgstore_cli.graph_options import EngineOption, MapOption, Uri, connect_lightly
+from kgstore_cli.options import LabelsOption
+from kgstore_cli.terminal import say, show
+from reopt.errors import SettingError
+
+
+def export_s(
+    source: Annotated[
+        Literal["conceptnet", "frequency", "hybrid"], Option(help="Where the knowledge comes from.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="S.csv", help="Where to write S.")],
+    labels: LabelsOption = None,
+    datasets: Annotated[
+        list[str] | None,
+        Option("--dataset", metavar="NAME", help="Use this dataset; may be repeated. Default: all."),
+    ] = None,
+    mapping: MapOption = None,
+    allow_missing: Annotated[
+        bool, Option("--allow-missing", help="Give unknown labels a row of zeros.")
+    ] = False,
+    gamma: Annotated[
+        float | None,
+        Option(metavar="N", help="hybrid: join labels seen together more than N times. Default: the median."),
+    ] = None,
+    restart: Annotated[float, Option(metavar="P", help="A walk's chance of restarting at each step.")] = 0.15,
+    directed: Annotated[bool, Option("--directed", help="conceptnet: follow facts only forwards.")] = False,
+    unweighted: Annotated[
+        bool, Option("--unweighted", help="conceptnet: count each joined pair once.")
+    ] = False,
+    engine: EngineOption = "gds",
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Also draw S as a heat map.")] = None,
+    uri: Uri = None,
+) -> None:
+    """Compute S, how well each two labels go together.
+
+    Example: kgstore export-s --source conceptnet --labels coco -o S.csv
+    """
+    import kgstore
+    import reopt
+    from reopt.files import refuse_overwrite
+
+    for target in filter(None, (output, plot)):
+        refuse_overwrite(target, [labels, mapping])
+    if plot and plot.resolve() == output.resolve():
+        raise SettingError("--plot and -o name the same file. Choose another for the picture.")
+    walk = kgstore.Walk(restart, directed, not unweighted, engine)
+    with kgstore.connect(uri) if engine == "gds" and source != "frequency" else connect_lightly(uri) as store:
+        s = store.export_s(
+            source,
+            labels,
+            datasets=datasets or (),
+            mapping=mapping,
+            allow_missing=allow_missing,
+            gamma=gamma,
+            walk=walk,
+        )
+    reopt.write_similarity(s, output)
+    show(f"Wrote {output}: {source}, {len(s.labels):,} labels.")
+    if plot:
+        reopt.plot_similarity(s, plot)
+        show(f"Wrote {plot}.")
+    say(f"Next: reopt fit TRUTH DETECTIONS --s {shlex.quote(str(output))} -o model.json")

@@ -1,0 +1,82 @@
+"""`kgstore import` and `drop`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from kgstore_cli.graph_options import Uri, connect_lightly
+from kgstore_cli.options import ImagesOption, LabelsOption, Seed, TruthFile
+from kgstore_cli.terminal import say, show
+
+Name = Annotated[
+    str, Option("--name", metavar="NAME", help="What to call it. The same name again replaces it.")
+]
+
+
+def conceptnet(
+    file: Annotated[
+        Path | None,
+        Argument(metavar="[FILE]", help="The dump, plain or gzipped. Default: download it (498 MB)."),
+    ] = None,
+    uri: Uri = None,
+) -> None:
+    """Import the English facts of ConceptNet 5 (CC BY-SA 4.0).
+
+    Example: kgstore import conceptnet conceptnet-assertions-5.7.0.csv.gz
+    """
+    with connect_lightly(uri) as store:
+        show(f"Imported conceptnet: {store.import_conceptnet(file)}.")
+    say("Next: kgstore labels coco, or kgstore neighbors dog")
+
+
+def dataset(
+    truth: TruthFile,
+    name: Name,
+    sample: Annotated[int | None, Option(metavar="N", help="Count only this many random images.")] = None,
+    seed: Seed = 0,
+    labels: LabelsOption = None,
+    images: ImagesOption = None,
+    uri: Uri = None,
+) -> None:
+    """Import how often a dataset's labels occur together.
+
+    Example: kgstore import dataset train.json --name train
+    """
+    import reopt
+
+    with connect_lightly(uri) as store:
+        show(
+            f"Imported {name}: {store.import_dataset(reopt.read_truth(truth, labels, images), name, sample, seed)}."
+        )
+    say(f"Next: kgstore export-s --source frequency --dataset {shlex.quote(name)} -o S.csv")
+
+
+def edges(
+    file: Annotated[
+        Path, Argument(metavar="FILE.csv", help="A table of start, relation, end and perhaps weight.")
+    ],
+    name: Name,
+    uri: Uri = None,
+) -> None:
+    """Import your own facts. They join --source conceptnet.
+
+    Example: kgstore import edges facts.csv --name warehouse
+    """
+    with connect_lightly(uri) as store:
+        show(f"Imported {name}: {store.import_edges(file, name)}.")
+    say("Next: kgstore labels LABELS, or kgstore export-s --source conceptnet --labels LABELS -o S.csv")
+
+
+def drop(
+    name: Annotated[str, Argument(metavar="NAME", help="As `kgstore status` lists it.")], uri: Uri = None
+) -> None:
+    """Remove one import, and nothing else.
+
+    Example: kgstore drop warehouse
+    """
+    with connect_lightly(uri) as store:
+        store.drop(name)
+    show(f"Dropped {name}.")
+    say("Next: kgstore status")

@@ -1,0 +1,67 @@
+"""`kgstore up`, `down` and `status`."""
+
+import json
+from typing import Any
+
+from kgstore_cli.graph_options import Uri, connect_lightly
+from kgstore_cli.options import AsJson
+from kgstore_cli.terminal import say, show, show_table
+
+
+def up(uri: Uri = None) -> None:
+    """Start the managed Neo4j, or check your own.
+
+    Example: kgstore up
+    """
+    with connect_lightly(uri) as store:
+        store.up()
+        _show(store.status())
+
+
+def down(uri: Uri = None) -> None:
+    """Stop the managed Neo4j. Its data stays.
+
+    Example: kgstore down
+    """
+    show("Neo4j has stopped." if connect_lightly(uri).down() else "Neo4j was not running.")
+
+
+def status(as_json: AsJson = False, uri: Uri = None) -> None:
+    """Show the server, Browser's address and the imports.
+
+    Example: kgstore status --json
+    """
+    with connect_lightly(uri) as store:
+        found = store.status()
+    if as_json:
+        show(json.dumps(found, indent=1))
+    else:
+        _show(found)
+
+
+def _show(status: dict[str, Any]) -> None:
+    from kgstore import Import
+
+    if not status["running"]:
+        show(f"Neo4j is not running. Its home is {status['home']}")
+        say("Next: kgstore up")
+        return
+    gds = f"with GDS {status['gds']}" if status["gds"] else "without GDS"
+    show(f"Neo4j     {status['neo4j']} {gds}, at {status['uri']}")
+    if status["managed"]:
+        show(f"Home      {status['home']}")
+        show(f"Browser   {status['browser']}")
+        show(f"Log in    as {status['user']}, with the password in {status['password_file']}")
+    sizes = (f"{status[name]:,} {name}" for name in ("concepts", "labels", "relationships"))
+    show(f"Graph     {', '.join(sizes)}")
+    if runs := list(map(Import.of, status["imports"])):
+        show()
+        rows = [(run.name, run.kind, run, run.source, run.date[:10]) for run in runs]
+        show_table(("import", "kind", "holds", "from", "on"), rows)
+    if status["unfinished"]:
+        say(
+            f"Not in use: an unfinished run of {', '.join(status['unfinished'])}. The next import clears it away."
+        )
+    if not status["gds"]:
+        say("Without the Graph Data Science plugin, walks need --engine block.")
+    say("Next: kgstore export-s --help" if runs else "Next: kgstore import conceptnet")

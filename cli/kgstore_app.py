@@ -1,0 +1,30 @@
+"""The `kgstore` command."""
+
+from kgstore_cli import graph_explore, graph_export, graph_import, graph_server, terminal
+
+app = terminal.new_app(
+    "Keep ConceptNet, datasets and your own facts in Neo4j, and export S from them.\n\n"
+    "Example: kgstore import conceptnet && kgstore export-s --source conceptnet --labels coco -o S.csv"
+)
+imports = terminal.new_app(
+    "Add ConceptNet, a dataset or your own facts. Importing a name again replaces it.\n\n"
+    "Example: kgstore import dataset train.json --name train"
+)
+
+app.command()(graph_server.up)
+app.command()(graph_server.down)
+app.command()(graph_server.status)
+app.add_typer(imports, name="import")
+imports.command()(graph_import.conceptnet)
+imports.command()(graph_import.dataset)
+imports.command()(graph_import.edges)
+app.command()(graph_import.drop)
+app.command()(graph_export.export_s)
+app.command()(graph_explore.labels)
+app.command()(graph_explore.neighbors)
+app.command()(graph_explore.why)
+app.command()(graph_explore.query)
+
+
+def main() -> None:
+    terminal.run(app)

@@ -1,0 +1,2 @@
+MATCH (concept:Concept) WHERE id(concept) = $id
+RETURN concept.name AS name

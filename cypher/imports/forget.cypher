@@ -1,0 +1,3 @@
+MATCH (run:KgstoreImport {state: 'retired'})
+WHERE run.id IN $runs
+DELETE run

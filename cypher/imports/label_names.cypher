@@ -1,0 +1,3 @@
+MATCH (label:Label)
+WHERE label.imported_by IS NOT NULL
+RETURN DISTINCT label.name AS name

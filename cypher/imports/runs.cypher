@@ -1,0 +1,3 @@
+MATCH (run:KgstoreImport)
+RETURN properties(run) AS run
+ORDER BY run.number

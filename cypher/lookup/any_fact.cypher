@@ -1,0 +1,1 @@
+RETURN EXISTS { (:Concept)-[r]->(:Concept) WHERE {{is_fact}} } AS found

@@ -1,0 +1,3 @@
+SHOW INDEXES YIELD name, type
+WHERE type <> 'LOOKUP'
+RETURN name

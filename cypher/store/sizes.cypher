@@ -1,0 +1,2 @@
+RETURN COUNT { (:Concept) } AS concepts, COUNT { (:Label) } AS labels,
+       COUNT { () } AS nodes, COUNT { ()-->() } AS relationships

@@ -1,0 +1,17 @@
+from .errors import ForeignDataError as ForeignDataError
+from .errors import MissingLabelsError as MissingLabelsError
+from .errors import NoConceptsError as NoConceptsError
+from .errors import NotFoundError as NotFoundError
+from .errors import QueryError as QueryError
+from .errors import ServerError as ServerError
+from .knowledge.counts import Counts as Counts
+from .knowledge.names import read_map as read_map
+from .knowledge.sources import frequency as frequency
+from .knowledge.sources import hybrid as hybrid
+from .knowledge.sources import hybrid_graph as hybrid_graph
+from .runs import Import as Import
+from .store import Store as Store
+from .store import connect as connect
+from .store import temporary_store as temporary_store
+from .table import Table as Table
+from .walks.settings import Walk as Walk

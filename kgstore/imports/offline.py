@@ -1,0 +1,101 @@
+"""The quick way into an empty managed store: build a database aside with Neo4j's importer, and swap it in."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from kgstore import projections, schema
+from kgstore.database import Database
+from kgstore.errors import ServerError
+from kgstore.imports.facts import Facts
+from kgstore.runs import Import
+from kgstore.server import java
+from kgstore.server.managed import ManagedServer
+from reopt.progress import progress
+
+# Below this, Bolt is done before the importer and a restart would be.
+MIN_FACTS = 200_000
+
+
+def is_unused(database: Database) -> bool:
+    """Whether a restart with another database would lose nothing, and cut nobody off."""
+    schema_names = {
+        record["name"] for name in ("indexes", "constraints") for record in database.read(f"store/{name}")
+    }
+    return (
+        not projections.names(database)
+        and schema_names <= schema.CONSTRAINTS.keys()
+        and all(record["agent"] == database.agent for record in database.read("store/connections"))
+        and schema.is_claimed(database)
+        and tuple(database.read("store/sizes")[0].values("nodes", "relationships")) == (1, 0)
+    )
+
+
+@contextlib.contextmanager
+def built_aside(server: ManagedServer, facts: Facts, run: Import) -> Iterator[Path]:
+    """A database folder that holds these facts alone. The server's lock must be held."""
+    aside = server.folder / "import"
+    shutil.rmtree(aside, ignore_errors=True)
+    try:
+        with progress("Building the database"):
+            (aside / "conf").mkdir(parents=True)
+            (aside / "conf" / "neo4j.conf").write_text(
+                "server.directories.transaction.logs.root=databases\ndb.tx_log.preallocate=false\n"
+            )
+            _write_tables(aside, facts, run)
+            inputs = [
+                "--nodes=Concept=concepts.csv",
+                "--nodes=KgstoreImport=run.csv",
+                "--relationships=facts.csv",
+            ]
+            options = ["--id-type=actual", "--max-off-heap-memory=1g", "--bad-tolerance=0"]
+            java.admin(server.jars, aside, ["database", "import", "full", *options, *inputs, "--", "neo4j"])
+        yield aside / "data" / "databases" / "neo4j"
+    except OSError as error:
+        raise ServerError(f"Cannot build the database in {aside}: {error.strerror}.") from None
+    shutil.rmtree(aside)
+
+
+def swap_in(server: ManagedServer, built: Path) -> None:
+    """Stop the server and replace its empty database. Cut off at any point, it is empty or whole."""
+    server.stop()
+    target = server.database_folder
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.exists():
+        # Kept, in case a client outside kgstore wrote to it in the instant before the stop.
+        replaced = server.folder / "replaced"
+        shutil.rmtree(replaced, ignore_errors=True)
+        target.rename(replaced)
+    built.rename(target)
+
+
+def _write_tables(folder: Path, facts: Facts, run: Import) -> None:
+    count = len(facts.concepts)
+    details = {
+        key if isinstance(value, str) else f"{key}:long": [value] for key, value in asdict(run).items()
+    }
+    tables = {
+        "concepts": {
+            ":ID": np.arange(count),
+            "name": facts.concepts,
+            "imported_by": pa.repeat(run.id, count),
+        },
+        "run": {":ID": [count], **details},
+    }
+    # A concept's facts then lie together on disk.
+    order = np.argsort(facts.starts, kind="stable")
+    tables["facts"] = {
+        ":START_ID": facts.starts[order],
+        ":END_ID": facts.ends[order],
+        ":TYPE": facts.relations.take(facts.kinds[order]),
+        "weight:double": facts.weights[order],
+        "imported_by": pa.repeat(run.id, len(facts)),
+    }
+    for name, columns in tables.items():
+        csv.write_csv(pa.table(columns), folder / f"{name}.csv")

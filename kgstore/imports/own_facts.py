@@ -1,0 +1,82 @@
+"""Reading a table of the user's own facts: start, relation, end and perhaps weight."""
+
+import logging
+import math
+import re
+
+import pyarrow as pa
+
+from kgstore.imports.facts import COLUMNS, Facts
+from kgstore.knowledge.names import concept_name
+from kgstore.relations import spelled
+from reopt.errors import InputError
+from reopt.files import AnyPath
+from reopt.formats.delimited import Sheet, column_key, plain_cell, read_sheet
+
+log = logging.getLogger(__name__)
+
+_TITLES = {
+    "start": ("start", "subject", "head", "source", "from"),
+    "relation": ("relation", "predicate", "relationship", "rel", "type"),
+    "end": ("end", "object", "tail", "target", "to"),
+}
+_LAYOUT = "The columns are start, relation, end and perhaps weight."
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
+
+
+def read_facts(path: AnyPath) -> Facts:
+    sheet = read_sheet(path, _is_header)
+    columns, weight_column = _columns(sheet)
+    lines, triples, weights = [], [], []
+    for line, cells in sheet.rows():
+        if not sheet.header and (len(cells) < 3 or any(cells[4:])):
+            raise InputError(
+                path, f"has {len(cells)} cells. {_LAYOUT} Name them in a header.", f"line {line}"
+            )
+        start, relation, end = (plain_cell(cells[column]) for column in columns)
+        triple = (spelled(relation), concept_name(start), concept_name(end))
+        if not all(triple) or _CONTROL_CHARACTER.search("".join(triple)):
+            problem = (
+                "the start, relation or end is empty, or holds a control character. Mend or remove the row."
+            )
+            raise InputError(path, problem, f"line {line}")
+        lines.append(line)
+        triples.append(triple)
+        weights.append(weight_column is not None and "".join(cells[weight_column : weight_column + 1]) or "1")
+    numbers = sheet.numbers(weights, lambda row: f"the weight in line {lines[row]}")
+    for line, number in zip(lines, numbers, strict=True):
+        if not math.isfinite(number):
+            raise InputError(path, f"the weight is {number}. Put a finite number there.", f"line {line}")
+    if not triples:
+        raise InputError(path, f"holds no fact. {_LAYOUT}")
+    facts = Facts.kept_of(pa.table([*map(list, zip(*triples, strict=True)), numbers], schema=COLUMNS), path)
+    left_out = "loops, negative relations such as Antonym, and weights of 0 or less"
+    if not len(facts):
+        raise InputError(path, f"holds only {left_out}, which no walk follows. Add other facts.")
+    if len(facts) < len(triples):
+        log.warning("Left out %d of %d rows: %s.", len(triples) - len(facts), len(triples), left_out)
+    return facts
+
+
+def _is_header(cells: list[str]) -> bool:
+    """Whether a row names the relation's column and another, or all but that. `head,PartOf,body` is a fact."""
+    keys = set(map(column_key, cells))
+    named = {role for role, titles in _TITLES.items() if keys.intersection(titles)}
+    return len(named) == 3 or {"start", "end"} <= keys or "relation" in keys and "weight" in keys
+
+
+def _columns(sheet: Sheet) -> tuple[list[int], int | None]:
+    if not sheet.header:
+        return [0, 1, 2], 3
+    columns = []
+    for role, titles in _TITLES.items():
+        if (column := sheet.column(*titles)) is None:
+            raise InputError(sheet.origin, f"the header has no column {role!r}. {_LAYOUT}")
+        columns.append(column)
+    weight = sheet.column("weight", "weights")
+    if unused := [title for at, title in enumerate(sheet.header) if title and at not in (*columns, weight)]:
+        if weight is None:
+            log.warning(
+                "No column is called weight, so every fact weighs 1. Not read: %s.", ", ".join(unused)
+            )
+    return columns, weight

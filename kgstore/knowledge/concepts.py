@@ -1,0 +1,108 @@
+"""Which concept each label means."""
+
+import string
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from kgstore import schema
+from kgstore.errors import NoConceptsError
+from kgstore.knowledge.names import LabelMap, concept_name, forms, mapper
+from kgstore.runs import View
+from reopt.labels import normalise
+
+_SUGGESTIONS = 3
+_MIN_LIKENESS = 70
+_LONGEST_TYPO = 30
+
+
+@dataclass(frozen=True)
+class Meaning:
+    label: str
+    concept: str | None = None
+    how: str = "not found"
+    node: int = -1
+    """Neo4j's id of the concept."""
+
+
+class Concepts:
+    """The concepts that a view serves. One typed in Cypher as `Dining Table` counts as `dining_table`."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+
+    def require_any(self) -> None:
+        if not self.view.read("lookup/any_fact")[0]["found"]:
+            raise NoConceptsError(
+                "The store has no concepts. Add ConceptNet with `kgstore import conceptnet`, "
+                "or your own facts with `kgstore import edges`."
+            )
+
+    def named(self, names: Iterable[str]) -> dict[str, int]:
+        """The ids of the concepts with exactly these names."""
+        return dict(self.view.read("lookup/concepts", names=list(set(names))))
+
+    @cached_property
+    def _respelled(self) -> tuple[dict[str, int], dict[int, int]]:
+        typed = [record["name"] for record in self.view.read("lookup/typed_concepts")]
+        if not all(isinstance(name, str) for name in typed):
+            raise schema.foreign(self.view.database, ["Concept"])
+        odd = [name for name in typed if normalise(name) != name]
+        nodes = self.named([*odd, *map(normalise, odd)])
+        twins = {nodes[name]: nodes.setdefault(normalise(name), nodes[name]) for name in odd if name in nodes}
+        return nodes, twins
+
+    @property
+    def twins(self) -> dict[int, int]:
+        """From the id of a typed concept to the id of the one with its normalised name."""
+        return self._respelled[1]
+
+    def meanings(self, labels: Sequence[str], mapping: LabelMap | None = None) -> list[Meaning]:
+        mapped = mapper(mapping)
+        options = [[(name, "map")] if (name := mapped(label)) else list(forms(label)) for label in labels]
+        nodes = self.named(name for choices in options for name, _ in choices) | self._respelled[0]
+        meanings = []
+        for label, choices in zip(labels, options, strict=True):
+            unknown = (
+                Meaning(label, how=f"mapped to {choices[0][0]}, which is no concept")
+                if mapped(label)
+                else None
+            )
+            found = (Meaning(label, name, how, nodes[name]) for name, how in choices if name in nodes)
+            meanings.append(next(found, unknown or Meaning(label)))
+        return meanings
+
+    def suggestions(self, terms: Sequence[str]) -> dict[str, list[str]]:
+        """Concepts that are spelled like each term, or are some of its words."""
+        from rapidfuzz import fuzz
+
+        names = {term: concept_name(term) for term in terms}
+        prefixes = list({name[:4] for name in names.values()})
+        starting = dict(self.view.read("lookup/starting_with", prefixes=prefixes))
+        ranked = {}
+        for term, name in names.items():
+            alike = {*starting[name[:4]], *_typos(name)}
+            likeness = {
+                other: score for other in alike if (score := fuzz.ratio(name, other)) >= _MIN_LIKENESS
+            }
+            # A phrase's last words usually say what the thing is.
+            likeness |= {ending: 80 + len(ending) / len(name) for ending in _endings(name)}
+            ranked[term] = sorted(likeness, key=lambda other: (-likeness[other], other))
+        known = self.named(name for options in ranked.values() for name in options)
+        return {term: [name for name in ranked[term] if name in known][:_SUGGESTIONS] for term in terms}
+
+
+def _typos(name: str) -> Iterator[str]:
+    """Names one slip away in the first letters, which a search by prefix would miss."""
+    for at in range(min(len(name), 4) if len(name) <= _LONGEST_TYPO else 0):
+        before, after = name[:at], name[at:]
+        yield before + after[1:]
+        yield before + after[1:2] + after[:1] + after[2:]
+        for letter in string.ascii_lowercase:
+            yield before + letter + after
+            yield before + letter + after[1:]
+
+
+def _endings(name: str) -> list[str]:
+    words = name.partition("(")[0].strip("_").split("_")[-6:]
+    return ["_".join(words[first:]) for first in range(len(words))]

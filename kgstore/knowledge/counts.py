@@ -1,0 +1,83 @@
+"""How often labels occur, alone and together."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from kgstore.knowledge.names import LabelMap, match, some
+from reopt.arrays import Ints
+from reopt.errors import SettingError
+from reopt.truth import Truth
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """All that the frequency and hybrid sources need of one or more datasets."""
+
+    labels: tuple[str, ...]
+    instances: Ints
+    """n(l): objects of each label."""
+    pairs: Ints
+    """n(l,m): pairs of objects in one image, as a symmetric matrix."""
+    total: int
+    """N: all objects."""
+    images: int
+    name: str = "the dataset"
+
+    @classmethod
+    def of(cls, truth: Truth, name: str | None = None, sample: int | None = None, seed: int = 0) -> "Counts":
+        """Count every annotation, crowds too, on all images or on a random `sample` of them."""
+        if sample is not None:
+            if not 1 <= sample <= len(truth.images):
+                raise SettingError(
+                    f"--sample is {sample:,}. It must be from 1 to the {len(truth.images):,} images."
+                )
+            chosen = np.random.default_rng(seed).choice(len(truth.images), sample, replace=False)
+            truth = truth.take_images(np.sort(chosen))
+        shape = len(truth.images), len(truth.labels)
+        in_image = sparse.csr_array((np.ones(len(truth), np.int64), (truth.image, truth.label)), shape)
+        instances = np.bincount(truth.label, minlength=len(truth.labels))
+        pairs = (in_image.T @ in_image).toarray()
+        np.fill_diagonal(pairs, (pairs.diagonal() - instances) // 2)
+        return cls(truth.labels.names, instances, pairs, len(truth), len(truth.images), name or truth.origin)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Counts"], mapping: LabelMap | None = None) -> "Counts":
+        """Several datasets' counts, added. Their labels join by name, `mapping` and synonyms, and it logs how."""
+        labels: list[str] = []
+        places = []
+        for part in parts:
+            found = match(part.labels, labels, mapping, once=True)
+            joins = [(label, labels[at]) for label, at in zip(part.labels, found, strict=True) if at >= 0]
+            if joins:
+                differing = [f"{label} = {other}" for label, other in joins if label != other]
+                spelled = f", with {some(differing, 40)}" if differing else ""
+                log.info("%d labels of %s join earlier ones%s.", len(joins), part.name, spelled)
+            for position in np.flatnonzero(np.array(found) < 0):
+                found[position] = len(labels)
+                labels.append(part.labels[position])
+            places.append(found)
+        instances, pairs = np.zeros(len(labels), np.int64), np.zeros((len(labels),) * 2, np.int64)
+        for part, found in zip(parts, places, strict=True):
+            instances[found] += part.instances
+            pairs[np.ix_(found, found)] += part.pairs
+        total, images = sum(part.total for part in parts), sum(part.images for part in parts)
+        return cls(tuple(labels), instances, pairs, total, images, " + ".join(part.name for part in parts))
+
+    def missing(self, labels: Sequence[str], mapping: LabelMap | None = None) -> list[str]:
+        """Those of `labels` that these counts do not have."""
+        found = match(labels, self.labels, mapping, once=False)
+        return [label for label, place in zip(labels, found, strict=True) if place < 0]
+
+    def default_gamma(self) -> float:
+        """The median count between different labels, lowered until no label loses its last edge."""
+        between = self.pairs * ~np.eye(len(self.labels), dtype=bool)
+        if not between.any():
+            return 0.0
+        strongest = between.max(axis=1)
+        return float(min(np.median(between[between > 0]), strongest[strongest > 0].min() - 1))

@@ -1,0 +1,129 @@
+"""How labels are compared with each other and with concepts."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from importlib import resources
+
+from reopt.errors import InputError
+from reopt.files import AnyPath
+from reopt.labels import normalise
+
+LabelMap = Mapping[str, str]
+"""From a label to the concept that it means."""
+
+_QUALIFIED = re.compile(r"(.+?)_?\((.+)\)")
+_PLURALS = (("ies", "y"), ("ves", "f"), ("ves", "fe"), ("s", ""), ("es", ""))
+
+
+def concept_name(term: str) -> str:
+    """A term as the graph spells it.
+
+    >>> concept_name("Dining Table"), concept_name("/c/en/cat/n/wn/animal")
+    ('dining_table', 'cat')
+    """
+    return normalise(term.split("/")[3] if term.startswith("/c/en/") else term)
+
+
+def read_map(path: AnyPath) -> dict[str, str]:
+    """A table of two columns, label and concept. The header is optional."""
+    from reopt.formats.delimited import column_key, plain_cell, read_sheet
+
+    sheet = read_sheet(path, lambda cells: {"label", "concept"} <= set(map(column_key, cells)))
+    label_at, concept_at = sheet.column("label") or 0, sheet.column("concept") if sheet.header else 1
+    mapping: dict[str, str] = {}
+    for line, cells in sheet.rows():
+        if not sheet.header and (len(cells) < 2 or any(cells[2:])):
+            raise InputError(
+                path,
+                "needs two cells, a label and its concept. Add the header label,concept.",
+                f"line {line}",
+            )
+        label, concept = plain_cell(cells[label_at]), plain_cell(cells[concept_at or 0])
+        if concept and concept_name(mapping.setdefault(label, concept)) != concept_name(concept):
+            raise InputError(path, f"{label!r} already means {mapping[label]!r}. Keep one.", f"line {line}")
+    return mapping
+
+
+def mapper(mapping: LabelMap | None) -> Callable[[str], str | None]:
+    """Look labels up in a map, by their exact spelling or else their normalised one."""
+    exact = {label: concept_name(concept) for label, concept in (mapping or {}).items()}
+    loose = {normalise(label): concept for label, concept in exact.items()}
+    return lambda label: exact.get(label) or loose.get(normalise(label))
+
+
+@cache
+def _synonyms() -> dict[str, list[str]]:
+    lines = resources.files("kgstore.knowledge").joinpath("spellings.txt").read_text().splitlines()
+    return {name: line.split() for line in lines if not line.startswith("#") for name in line.split()}
+
+
+def forms(label: str) -> Iterator[tuple[str, str]]:
+    """The concepts that a label may mean, best first, each with how it was found.
+
+    >>> [form for form, _ in forms("Bat (Animal)")][:4]
+    ['bat_(animal)', 'animal_bat', 'bat_animal', 'bat']
+    """
+    name = concept_name(label)
+    yield name, "same name"
+    yield from ((other, "known spelling") for other in _synonyms().get(name, ()))
+    parts = [(name, "")]
+    if qualified := _QUALIFIED.fullmatch(name):
+        noun, qualifier = qualified.groups()
+        parts += [
+            (f"{qualifier}_{noun}", "with its qualifier"),
+            (f"{noun}_{qualifier}", "with its qualifier"),
+        ]
+        parts.append((noun, "without its qualifier"))
+    if "/" in (last := parts[-1][0]):
+        parts += [(normalise(part), "one of its alternatives") for part in last.split("/") if part]
+    yield from parts[1:]
+    for part, how in parts:
+        yield from ((form, f"{how}, {change}".strip(", ")) for form, change in _respellings(part))
+
+
+def _respellings(name: str) -> Iterator[tuple[str, str]]:
+    unaccented = "".join(
+        char for char in unicodedata.normalize("NFD", name) if not unicodedata.combining(char)
+    )
+    for form in (name.replace("_", "-"), unaccented, name.replace("&", "and"), re.sub(r"['’.]", "", name)):
+        yield form, "other punctuation"
+    yield name.replace("_", ""), "as one word"
+    for plural, singular in _PLURALS:
+        if name.endswith(plural) and len(name) > len(plural) + 2 and not name.endswith("ss"):
+            yield name.removesuffix(plural) + singular, "singular"
+
+
+def match(wanted: Sequence[str], among: Sequence[str], mapping: LabelMap | None, *, once: bool) -> list[int]:
+    """Where each wanted label stands among others, or -1.
+
+    The exact spelling wins, then the normalised one, then the same meaning under the map and the synonyms.
+    A mapped label goes by its meaning first. With `once`, no two wanted labels get the same place.
+    """
+    mapped = mapper(mapping)
+
+    def meaning(label: str) -> str:
+        name = mapped(label) or normalise(label)
+        return _synonyms().get(name, [name])[0]
+
+    found = [-1] * len(wanted)
+    for key in (str, lambda label: mapped(label) or normalise(label), normalise, meaning):
+        taken = set(found) if once else set()
+        places: dict[str, list[int]] = {}
+        for place, label in enumerate(among):
+            if place not in taken:
+                places.setdefault(key(label), []).append(place)
+        for position, label in enumerate(wanted):
+            if found[position] < 0 and len(rivals := places.get(key(label), [])) == 1:
+                found[position] = rivals.pop() if once else rivals[0]
+    return found
+
+
+def some(names: Sequence[str], most: int = 12) -> str:
+    """Names for a message.
+
+    >>> some(["a", "b", "c"], 2)
+    'a, b and 1 more'
+    """
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

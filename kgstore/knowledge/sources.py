@@ -1,0 +1,114 @@
+"""S from counts. These functions log nothing and leave nothing in a store."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from kgstore.errors import MissingLabelsError
+from kgstore.knowledge.counts import Counts
+from kgstore.knowledge.names import LabelMap, match, some
+from kgstore.walks.settings import Walk
+from reopt.arrays import Bools, Floats, Ints
+from reopt.errors import SettingError
+from reopt.similarity import Similarity
+
+if TYPE_CHECKING:
+    from kgstore.store import Store
+
+Names = Sequence[str] | None
+
+
+def frequency(
+    counts: Counts, labels: Names = None, *, mapping: LabelMap | None = None, allow_missing: bool = False
+) -> Similarity:
+    """S(l,m) = max(ln(n(l,m) N / (n(l) n(m))), 0), and 0 where a count is 0 (Fang et al., 2017)."""
+
+    def between(places: Ints) -> Floats:
+        instances = counts.instances[places].astype(float)
+        together, apart = (
+            counts.pairs[np.ix_(places, places)] * float(counts.total),
+            np.outer(instances, instances),
+        )
+        return np.log(np.maximum(np.divide(together, apart, out=np.ones_like(apart), where=apart > 0), 1))
+
+    return _selected("frequency", counts, labels, mapping, allow_missing, between)
+
+
+def hybrid(
+    store: "Store | None",
+    counts: Counts,
+    labels: Names = None,
+    *,
+    gamma: float | None = None,
+    walk: Walk | None = None,
+    mapping: LabelMap | None = None,
+    allow_missing: bool = False,
+) -> Similarity:
+    """Walks on the graph that joins labels seen together more than γ times (Nies, 2023).
+
+    The block engine needs no `store`.
+    """
+    from kgstore.walks.solve import similarities
+
+    chosen = walk or Walk()
+    if chosen.engine == "gds" and store is None:
+        raise SettingError("The GDS engine needs a store. Pass one, or Walk(engine='block').")
+    database = store.database if store and chosen.engine == "gds" else None
+    edges = sparse.csr_array(linked(counts, gamma), dtype=float)
+    undirected = Walk(chosen.restart, engine=chosen.engine)
+    return _selected(
+        "hybrid",
+        counts,
+        labels,
+        mapping,
+        allow_missing,
+        lambda nodes: similarities(edges, nodes, undirected, database),
+    )
+
+
+def hybrid_graph(
+    counts: Counts, labels: Names = None, *, gamma: float | None = None, mapping: LabelMap | None = None
+) -> Similarity:
+    """The hybrid graph among `labels`, as a matrix of 0 and 1. A label that the counts lack has no edge."""
+    edges = linked(counts, gamma).astype(float)
+    return _selected("hybrid", counts, labels, mapping, True, lambda places: edges[np.ix_(places, places)])
+
+
+def linked(counts: Counts, gamma: float | None) -> Bools:
+    """The hybrid graph's edges among all labels."""
+    if gamma is not None and not gamma >= 0:
+        raise SettingError(f"--gamma is {gamma}. It must be 0 or more.")
+    edges = counts.pairs > (counts.default_gamma() if gamma is None else gamma)
+    np.fill_diagonal(edges, False)
+    return edges
+
+
+def _selected(
+    name: str,
+    counts: Counts,
+    labels: Names,
+    mapping: LabelMap | None,
+    allow_missing: bool,
+    between: Callable[[Ints], Floats],
+) -> Similarity:
+    if labels is None:
+        return filled(name, counts.labels, range(len(counts.labels)), between)
+    if not allow_missing and (missing := counts.missing(labels, mapping)):
+        raise MissingLabelsError(
+            f"{len(missing)} of the labels are not in {counts.name}: {some(missing)}.\n"
+            f"It has {some(counts.labels)}. Join them with --map, or give them zero rows with --allow-missing."
+        )
+    return filled(name, labels, match(labels, counts.labels, mapping, once=False), between)
+
+
+def filled(
+    name: str, labels: Sequence[str], places: Sequence[int], between: Callable[[Ints], Floats]
+) -> Similarity:
+    """S with `between(places)` among the labels that have a place, and zeros for those whose place is -1."""
+    known = np.flatnonzero(np.array(places) >= 0)
+    values = np.zeros((len(labels), len(labels)))
+    if len(known):
+        values[np.ix_(known, known)] = between(np.array(places)[known])
+    return Similarity(tuple(labels), values, name)

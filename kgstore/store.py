@@ -1,0 +1,320 @@
+"""A store: one Neo4j database, and all that kgstore does with it."""
+
+import contextlib
+import logging
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
+
+from kgstore import explore, projections, schema
+from kgstore.database import Database
+from kgstore.imports import switching
+from kgstore.knowledge.names import LabelMap, read_map, some
+from kgstore.runs import Import, View, consistently
+from kgstore.server.managed import USER, ManagedServer, default_home
+from kgstore.table import Table
+from kgstore.walks.settings import Walk
+from reopt.errors import InputError, SettingError
+from reopt.files import AnyPath
+from reopt.labels import Labels
+
+if TYPE_CHECKING:
+    from kgstore.imports.facts import Facts
+    from reopt.similarity import Similarity
+    from reopt.truth import Truth
+
+log = logging.getLogger(__name__)
+
+Source = Literal["conceptnet", "frequency", "hybrid"]
+LabelSet = Labels | Sequence[str] | AnyPath
+"""Labels, a list of names, a file of them, or a built-in set such as `coco`."""
+
+CONCEPTNET_CREDIT = (
+    "ConceptNet 5 is the work of the Commonsense Computing Initiative and its contributors (conceptnet.io), "
+    "under the licence CC BY-SA 4.0."
+)
+
+
+class Store:
+    """Made by `connect`. The server is reached, and if need be started, on first use."""
+
+    def __init__(
+        self,
+        server: ManagedServer | None,
+        uri: str = "",
+        auth: tuple[str, str] | None = None,
+        name: str | None = None,
+    ) -> None:
+        self.server = server
+        self._own = uri, auth, name
+        self._database: Database | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Disconnect. The server keeps running."""
+        if self._database:
+            self._database.close()
+        self._database = None
+
+    def down(self) -> bool:
+        """Stop the managed server. Returns whether it was running."""
+        if not self.server:
+            raise SettingError(f"The server at {self._own[0]} is your own, and kgstore never stops it.")
+        self.close()
+        return self.server.stop()
+
+    @property
+    def database(self) -> Database:
+        """The connection, with the driver as `.driver` and the `graphdatascience` client as `.gds`."""
+        if self._database and (not self.server or self.server.is_running_as_last_seen()):
+            return self._database
+        self.close()
+        with self.server.locked() if self.server else contextlib.nullcontext():
+            if self.server:
+                self.server.start()
+                database = Database(
+                    self.server.address("bolt"), (USER, self.server.password), "neo4j", managed=True
+                )
+            else:
+                database = Database(*self._own, managed=False)
+            with contextlib.ExitStack() as on_error:
+                on_error.callback(database.close)
+                if schema.is_free(database) and self.server:
+                    schema.claim(database)
+                projections.drop_abandoned(database)
+                on_error.pop_all()
+        self._database = database
+        return database
+
+    def _checked(self) -> Database:
+        schema.check(database := self.database)
+        return database
+
+    def up(self) -> None:
+        """Make sure that the server runs, has GDS, and is ready for facts typed in Cypher."""
+        self.database.require_gds()
+        schema.claim(self.database)
+
+    def status(self) -> dict[str, Any]:
+        """The server, its imports and its sizes, as plain data. This never starts the server."""
+        status: dict[str, Any] = {
+            "managed": bool(self.server),
+            "running": not self.server or bool(self.server.process()),
+        }
+        if self.server:
+            status |= {
+                "home": str(self.server.home),
+                "user": USER,
+                "password_file": str(self.server.password_file),
+            }
+        if not status["running"]:
+            return status
+        database = self._checked()
+        view = View.of(database)
+        return status | {
+            "uri": database.uri,
+            "browser": self.server.address("http") if self.server else None,
+            "neo4j": database.version,
+            "gds": database.gds_version,
+            **database.read("store/sizes")[0].data(),
+            "imports": [asdict(run) for run in view.served.values()],
+            "unfinished": [run.name for run in view.hidden],
+        }
+
+    def import_conceptnet(self, path: AnyPath | None = None) -> Import:
+        """Import the English facts of ConceptNet's dump. Without a path, download the official one."""
+        from kgstore.imports import download, dump, offline
+
+        # A server that has never run is started only once its database is built.
+        if not self.server or self.server.database_folder.exists():
+            self._checked()
+        path = path or download.official_dump()
+        facts = dump.read_dump(path)
+        run = switching.described(
+            switching.CONCEPTNET, "conceptnet", str(path), len(facts.concepts), len(facts)
+        )
+        log.info(CONCEPTNET_CREDIT)
+        if self.server and len(facts) >= offline.MIN_FACTS:
+            with self.server.locked():
+                if self._is_unused(self.server):
+                    with offline.built_aside(self.server, facts, run) as built:
+                        if self._is_unused(self.server):
+                            self.close()
+                            offline.swap_in(self.server, built)
+                            return View.of(self.database).named(run.name)
+        return self._import_facts(facts, run)
+
+    def _is_unused(self, server: ManagedServer) -> bool:
+        from kgstore.imports import offline
+
+        return not server.database_folder.exists() or offline.is_unused(self.database)
+
+    def import_edges(self, path: AnyPath, name: str) -> Import:
+        """Import own facts from a table of start, relation, end and perhaps weight."""
+        from kgstore.imports.own_facts import read_facts
+
+        switching.check_name(name)
+        facts = read_facts(path)
+        return self._import_facts(
+            facts, switching.described(name, "edges", str(path), len(facts.concepts), len(facts))
+        )
+
+    def _import_facts(self, facts: "Facts", new: Import) -> Import:
+        from kgstore.imports.facts import write
+
+        with switching.replacing(database := self.database, new) as run:
+            write(database, facts, run)
+        return View.of(database).named(new.name)
+
+    def import_dataset(
+        self, truth: "Truth | AnyPath", name: str, sample: int | None = None, seed: int = 0
+    ) -> Import:
+        """Import how often a dataset's labels occur together, on all images or a random `sample` of them."""
+        import numpy as np
+
+        import reopt
+        from kgstore.imports import datasets
+        from kgstore.knowledge.counts import Counts
+
+        switching.check_name(name)
+        truth = truth if isinstance(truth, reopt.Truth) else reopt.read_truth(truth)
+        if not truth.labels.named:
+            raise InputError(
+                truth.origin, "has numbers for its classes, but no names. Give them with --labels."
+            )
+        counts = Counts.of(truth, name, sample, seed)
+        if not counts.total:
+            raise InputError(truth.origin, "has no objects to count. Import ground truth with annotations.")
+        pairs = int(np.count_nonzero(np.triu(counts.pairs)))
+        new = switching.described(name, "dataset", truth.origin, len(counts.labels), pairs, counts.images)
+        with switching.replacing(database := self.database, new) as run:
+            datasets.write(database, counts, run)
+        return View.of(database).named(name)
+
+    def drop(self, name: str) -> None:
+        """Remove an import, and nothing else."""
+        switching.drop(self._checked(), name)
+
+    def export_s(
+        self,
+        source: Source,
+        labels: LabelSet | None = None,
+        *,
+        datasets: Sequence[str] = (),
+        mapping: LabelMap | AnyPath | None = None,
+        allow_missing: bool = False,
+        gamma: float | None = None,
+        walk: Walk | None = None,
+    ) -> "Similarity":
+        """S from one source. Without `datasets` all are used, and without `labels`, their labels."""
+        from kgstore.knowledge import export
+
+        walk = walk or Walk()
+        _check_options(source, gamma, walk)
+        names, mapping = None if labels is None else _names(labels), _mapping(mapping)
+        database = self._checked()
+        if source != "frequency" and walk.engine == "gds":
+            database.require_gds()
+        if source == "conceptnet" and names is not None and not datasets:
+            return export.conceptnet(database, names, mapping, allow_missing, walk)
+
+        from kgstore.knowledge import sources
+        from kgstore.knowledge.counts import Counts
+
+        counts = Counts.joined(
+            consistently(database, lambda view: export.dataset_counts(view, datasets)), mapping
+        )
+        if source == "conceptnet":
+            return export.conceptnet(database, names or counts.labels, mapping, allow_missing, walk)
+        if allow_missing and (missing := counts.missing(names or (), mapping)):
+            log.warning("Not in %s, so their rows of S are zero: %s.", counts.name, some(missing))
+        if source == "frequency":
+            return sources.frequency(counts, names, mapping=mapping, allow_missing=allow_missing)
+        export.report_gamma(counts, gamma)
+        return sources.hybrid(
+            self, counts, names, gamma=gamma, walk=walk, mapping=mapping, allow_missing=allow_missing
+        )
+
+    def labels(self, labels: LabelSet, mapping: LabelMap | AnyPath | None = None) -> Table:
+        """Which concept each label means and how it was found, or else suggestions."""
+        names, mapping = _names(labels), _mapping(mapping)
+        return consistently(self._checked(), lambda view: explore.labels(view, names, mapping))
+
+    def neighbors(self, term: str, limit: int = 5) -> Table:
+        """A concept's strongest `limit` facts of each relation, and how many `links` that relation has."""
+        return consistently(self._checked(), lambda view: explore.neighbors(view, term, limit))
+
+    def why(self, one: str, other: str, limit: int = 10) -> Table:
+        """The strongest paths of one or two facts between two terms; failing those, the shortest ones."""
+        return consistently(self._checked(), lambda view: explore.why(view, one, other, limit))
+
+    def query(
+        self, cypher: str, parameters: Mapping[str, Any] | None = None, *, write: bool = False
+    ) -> Table:
+        """Run Cypher. Without `write` a statement that writes is refused, as a guard against accidents."""
+        if write and schema.is_free(self.database):
+            schema.claim(self.database)
+        return explore.query(self.database, cypher, parameters or {}, write)
+
+
+def _check_options(source: str, gamma: float | None, walk: Walk) -> None:
+    if source not in get_args(Source):
+        raise SettingError(f"There is no source {source!r}. Choose {', '.join(get_args(Source))}.")
+    if gamma is not None and source != "hybrid":
+        raise SettingError("--gamma goes only with --source hybrid.")
+    if walk.directed and source != "conceptnet":
+        raise SettingError(
+            "--directed goes only with --source conceptnet: being seen together has no direction."
+        )
+
+
+def _names(labels: LabelSet) -> tuple[str, ...]:
+    if isinstance(labels, str | os.PathLike):
+        from reopt.formats.label_files import read_labels
+
+        labels = read_labels(labels)
+    return labels.names if isinstance(labels, Labels) else tuple(labels)
+
+
+def _mapping(mapping: LabelMap | AnyPath | None) -> LabelMap | None:
+    return read_map(mapping) if isinstance(mapping, str | os.PathLike) else mapping
+
+
+def connect(
+    uri: str | None = None,
+    home: AnyPath | None = None,
+    *,
+    auth: tuple[str, str] | None = None,
+    database: str | None = None,
+) -> Store:
+    """The store on your own server at `uri`, or else on the managed server in `home`.
+
+    Without either, `KGSTORE_URI` and then `KGSTORE_HOME` decide. Your own server's `auth` and `database` default
+    to `NEO4J_USERNAME`, `NEO4J_PASSWORD` and `NEO4J_DATABASE`.
+    """
+    if uri and home:
+        raise SettingError("Give either the URI of your own server or a home for the managed one.")
+    if home or not (uri := uri or os.environ.get("KGSTORE_URI")):
+        return Store(ManagedServer(Path(home or default_home())))
+    if not auth and (password := os.environ.get("NEO4J_PASSWORD")):
+        auth = os.environ.get("NEO4J_USERNAME") or USER, password
+    return Store(None, uri, auth, database or os.environ.get("NEO4J_DATABASE") or None)
+
+
+@contextlib.contextmanager
+def temporary_store() -> Iterator[Store]:
+    """An empty store in a home of its own, whatever the environment says. Nothing is left of it afterwards."""
+    with tempfile.TemporaryDirectory(prefix="kgstore-") as home:
+        store = Store(ManagedServer(Path(home), temporary=True))
+        try:
+            yield store
+        finally:
+            store.down()
