@@ -68,8 +68,6 @@ def in_a_batch(data: Path, truth: str, name: str) -> Row:
     largest = np.diff(detections.offsets).argmax(keepdims=True)
     image = detections.take_images(largest)
     p, xywh, _ = reference.boxes_of(image)
-    if image.probabilities is not None:
-        p, xywh = image.probabilities, image.xywh
     q = reference.iterated(p, xywh, reference.label_graph(update.s.values, 5), EPSILON)
     np.testing.assert_allclose(result.take_images(largest).score.max(), q.max(), atol=1e-6, rtol=0)
     note = f"{len(detections):,} boxes in {len(detections.images):,} images"

@@ -23,7 +23,8 @@ class Change:
         value, resamples = after[0] - before[0], (after - before)[1:]
         defined = resamples[~np.isnan(resamples)]
         low, high = np.percentile(defined, [2.5, 97.5]) if len(defined) else (np.nan, np.nan)
-        return cls(float(value), float(low), float(high))
+        # A resample holds fewer distinct objects, which with many rare classes pulls replicates toward 0.
+        return cls(float(value), float(np.minimum(low, value)), float(np.maximum(high, value)))
 
 
 def draw_images(images: Images, resamples: int = 1000, seed: int = 0, among: Bools | None = None) -> Ints:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from reopt.fitting.result import Sweep
 
 _DOTS = 4000
+_NEAR_POINTS = 3
 
 
 def class_curves(before: Floats | None, after: Floats) -> Markup:
@@ -49,12 +50,13 @@ def ap_against_recall(sweeps: Sequence["Sweep"], ap: float, recall: float, recal
     point = (100 * recall, 100 * ap)
     axes.plot(*point, "o", color=INK, markersize=8, markeredgecolor="white", zorder=5)
     axes.annotate("detector", point, (-8, 7), textcoords="offset points", ha="right", size=11)
-    first = sweeps[0]
-    for end, shift in ((0, -14), (-1, 8)):
-        spot = (100 * first.recall[end], 100 * first.ap[end])
-        text = f"ε = {first.epsilon[end]:g}"
-        axes.annotate(text, spot, (0, shift), textcoords="offset points", ha="center", size=11, color=MUTED)
-    axes.margins(0.12)
+    # The extremes of ε can lose tens of points, and would crowd the part that matters into a corner.
+    spots = 100 * np.vstack([np.column_stack([sweep.recall, sweep.ap]) for sweep in sweeps])
+    near = np.vstack([point, spots[spots[:, 1] >= min(point[1] - _NEAR_POINTS, np.median(spots[:, 1]))]])
+    low, high = near.min(axis=0), near.max(axis=0)
+    room = 0.12 * np.maximum(high - low, 0.1)
+    if np.isfinite(room).all():
+        axes.set(xlim=(low[0] - room[0], high[0] + room[0]), ylim=(low[1] - room[1], high[1] + room[1]))
     axes.locator_params(nbins=6)
     return drawing.inline(figure, "AP against recall as epsilon varies")
 
@@ -73,15 +75,12 @@ def ap_by_epsilon(sweeps: Sequence["Sweep"], ap: float) -> Markup:
 def _series(axes: Axes, sweeps: Sequence["Sweep"], across: Sequence[Floats | list[float]]) -> None:
     for number, (sweep, x) in enumerate(zip(sweeps, across, strict=True)):
         style = number % len(drawing.SERIES)
-        axes.plot(
-            x,
-            100 * np.array(sweep.ap),
-            color=FAINT if sweep.name == "identity" else drawing.SERIES[style],
-            marker=drawing.MARKERS[style],
-            markersize=4.5,
-            linewidth=1.5,
-            label=" " + drawing.short(sweep.name, 12),  # Matplotlib hides a label that starts with "_".
-        )
+        colour = FAINT if sweep.name == "identity" else drawing.SERIES[style]
+        look = {"color": colour, "marker": drawing.MARKERS[style], "markersize": 5, "linewidth": 1.5}
+        spots, epsilon = np.array([x, 100 * np.array(sweep.ap)]), np.array(sweep.epsilon)
+        name = " " + drawing.short(sweep.name, 12)  # Matplotlib hides a label that starts with "_".
+        axes.plot(*spots[:, epsilon <= 1], label=name, **look)
+        axes.plot(*spots[:, epsilon >= 1], linestyle=(0, (3, 2)), markerfacecolor="white", **look)
     drawing.legend_above(axes)
 
 

@@ -27,18 +27,33 @@ Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
+class State:
+    """A box under one scoring."""
+
+    label: str
+    score: float
+    kind: str
+    """`hit`, `loose` (a hit at under half of the IoU thresholds), `miss`, or `ignored`."""
+
+    @classmethod
+    def of(cls, matches: Matches, row: int) -> "State | None":
+        """None for row −1."""
+        if row < 0:
+            return None
+        detections, share = matches.detections, int(matches.hit[row]).bit_count() / len(matches.protocol.ious)
+        kind = "hit" if share >= 0.5 else "loose" if share else "miss" if matches.counted[row] else "ignored"
+        return cls(detections.labels.names[detections.label[row]], float(detections.score[row]), kind)
+
+
+@dataclass(frozen=True)
 class Move:
-    """A box whose score mattered to its image. A score is None on the side that lacks the box."""
+    """A box whose score mattered to its image. One side may lack it."""
 
     box: Box
     flag: tuple[float, float]
     """Where its letter and score go."""
-    label: str
-    kind: str
-    """`hit`, `loose` (a hit at under half of the IoU thresholds) or `miss`."""
-    before: float | None
-    after: float | None
-    old_label: str
+    before: State | None
+    after: State | None
     reasons: tuple[str, ...]
 
 
@@ -51,7 +66,7 @@ class Example:
     height: float
     picture: str | None
     """A data URL."""
-    objects: list[Box]
+    objects: list[tuple[Box, str]]
     moves: list[Move]
 
 
@@ -124,40 +139,30 @@ class _Changes:
         moves: list[Move] = []
         frame_height = round(float(WIDTH * height / width), 1)
         for at in here[sign * self.gain[here] > 0.15 * sign * self.gain[here[0]]]:
-            was, now = self.old[at], self.new[at]
-            matches, row = (self.after, now) if now >= 0 else (self.before, was)
-            label = truth.labels.names[matches.detections.label[row]]
-            share = int(matches.hit[row]).bit_count() / len(matches.protocol.ious)
-            box = framed(matches.detections.xywh[row])
+            was, now = State.of(self.before, self.old[at]), State.of(self.after, self.new[at])
+            box = framed(new.xywh[self.new[at]] if now else old.xywh[self.old[at]])
+            why = reasons.get((int(new.row[self.new[at]]), now.label), ()) if now else ()
             moves.append(
-                Move(
-                    box,
-                    _free_spot(box, frame_height, [move.flag for move in moves]),
-                    label,
-                    "hit" if share >= 0.5 else "loose" if share else "miss",
-                    float(old.score[was]) if was >= 0 else None,
-                    float(new.score[now]) if now >= 0 else None,
-                    truth.labels.names[old.label[was]] if was >= 0 else label,
-                    reasons.get((int(new.row[now]), label), ()) if now >= 0 else (),
-                )
+                Move(box, _free_spot(box, frame_height, [move.flag for move in moves]), was, now, why)
             )
         name = truth.images.file_names[image] or f"Image {truth.images.ids[image]}"
-        outlines = [framed(box) for box in objects.xywh[:_OBJECTS]]
+        outlines = list(zip(map(framed, objects.xywh[:_OBJECTS]), objects.names, strict=False))
         return Example(image, name, frame_height, picture, outlines, moves)
 
 
 def _free_spot(box: Box, frame_height: float, taken: list[tuple[float, float]]) -> tuple[float, float]:
-    """A place for a flag at the box's top left, inside the frame and clear of other flags."""
+    """A place for a flag above or below the box, inside the frame and clear of other flags."""
     width, height = _FLAG
-    left, top = min(max(box[0], 0), WIDTH - width), max(min(box[1] - height, frame_height - height), 0)
-    spots = [(left, top + rows * height) for rows in (0, 1, -1, 2, -2, 3, -3, 4, -4)]
+    left, top = min(max(box[0], 0), WIDTH - width), min(max(box[1], 0), frame_height - height)
+    spots = [(left, box[1] - height), (left, box[1] + box[3] + 2)]
+    spots += [(left, top + rows * height) for rows in (0, -2, 1, -3, 2, 3)]
     free = (
         (x, y)
         for x, y in spots
         if 0 <= y <= frame_height - height
         and all(abs(x - a) > width or abs(y - b) > height - 1 for a, b in taken)
     )
-    return next(free, spots[0])
+    return next(free, (left, top))
 
 
 def _picture(images: Images, image: int) -> tuple[str | None, tuple[int, int] | None]:

@@ -90,7 +90,8 @@ def _verdict(result: Evaluation) -> str:
 
 
 def _of_fit(result: FitResult, graph: Similarity | None) -> dict[str, Any]:
-    from reopt.report import knowledge
+    from reopt.report.graph import graph_part
+    from reopt.report.knowledge import matrix_part
 
     rules = {
         "protocol": result.settings["protocol"],
@@ -105,7 +106,7 @@ def _of_fit(result: FitResult, graph: Similarity | None) -> dict[str, Any]:
         charts.ap_against_recall(result.sweeps, ap, recall, result.recall_name),
         charts.ap_by_epsilon(result.sweeps, ap),
     ]
-    hybrid = next((s for s in result.matrices if s.name == "hybrid"), graph)
+    frequency = next((s for s in result.matrices if s.name == "frequency"), None)
     return content | {
         "packages": _PACKAGES + _FITTING_PACKAGES,
         "detections": result.detections,
@@ -115,6 +116,6 @@ def _of_fit(result: FitResult, graph: Similarity | None) -> dict[str, Any]:
         "kept": result.kept,
         "detector": result.detector,
         "sweeps": sweeps,
-        "matrices": [knowledge.matrix_part(s) for s in result.matrices],
-        "graph": knowledge.graph_part(graph, hybrid) if graph and hybrid else None,
+        "matrices": [matrix_part(s) for s in result.matrices],
+        "graph": graph and graph_part(graph, frequency or graph),
     }

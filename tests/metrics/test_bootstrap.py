@@ -68,6 +68,10 @@ def test_a_change_is_paired_and_leaves_undefined_replicates_out():
     assert Change.between(before, before) == Change(0, 0, 0)
 
 
+def test_an_interval_holds_its_value():
+    assert Change.between(np.zeros(4), np.array([0.5, 0.25, 0.25, 0.25])) == Change(0.5, 0.25, 0.5)
+
+
 def test_rows_pair_up_by_box_whatever_their_order_and_label():
     a, b, c = [0, 0, 9, 9], [5, 5, 9, 9], [7, 7, 9, 9]
     before = detections_of(

@@ -51,6 +51,12 @@ def solved(p, s, epsilon):
 
 def boxes_of(detections):
     """P, its boxes, and the rows of each."""
+    if detections.probabilities is not None:
+        return (
+            detections.probabilities.astype(float),
+            detections.xywh,
+            [[row] for row in range(len(detections))],
+        )
     members = {}
     for row, (box, label) in enumerate(zip(map(tuple, detections.xywh), detections.label, strict=True)):
         repeat = 0

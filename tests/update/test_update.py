@@ -35,14 +35,7 @@ def random_case(seed, boxes, labels, dense=False, images=1):
 
 
 def check(update, detections, solve):
-    if detections.probabilities is None:
-        p, xywh, members = reference.boxes_of(detections)
-    else:
-        p, xywh, members = (
-            detections.probabilities.astype(float),
-            detections.xywh,
-            [[r] for r in range(len(detections))],
-        )
+    p, xywh, members = reference.boxes_of(detections)
     q = solve(p, xywh)
     box = np.empty(len(detections), int)
     for number, rows in enumerate(members):

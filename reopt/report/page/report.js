@@ -71,13 +71,28 @@ function switchPanels(tabs) {
   show(0);
 }
 
-function lookUpPartners(box) {
-  const { labels, partners } = JSON.parse(box.dataset.lookup);
+function readCells(matrix, { labels, order, cells }) {
+  const [picture, tip] = [one("image", matrix), one("output", matrix)];
+  picture.onpointerleave = () => (tip.hidden = true);
+  picture.onpointermove = ({ clientX, clientY }) => {
+    const { left, top, width } = picture.getBoundingClientRect();
+    const cell = (pixels) => Math.max(0, Math.min(order.length - 1, Math.floor((pixels / width) * order.length)));
+    const [row, column] = [cell(clientY - top), cell(clientX - left)];
+    tip.textContent = `${labels[order[row]]} + ${labels[order[column]]}: ${cells[row][column]}`;
+    tip.hidden = false;
+    tip.style.left = `${Math.max(0, Math.min(clientX + 12, innerWidth - tip.offsetWidth - 20))}px`;
+    tip.style.top = `${clientY - 36}px`;
+  };
+}
+
+function lookUpPartners(box, { labels, partners }) {
   const lower = labels.map((label) => label.toLowerCase());
+  const tops = partners.map((best) => best[0]?.[1] ?? 0);
+  const strongest = tops.indexOf(Math.max(...tops));
   const [input, body] = [one("input", box), one("tbody", box)];
   const addRow = (...cells) => body.insertRow().append(element("th", cells[0]), element("td", cells[1]));
   input.oninput = () => {
-    const wanted = input.value.trim().toLowerCase();
+    const wanted = input.value.trim().toLowerCase() || lower[strongest];
     const tests = [(name) => name === wanted, (name) => name.startsWith(wanted), (name) => name.includes(wanted)];
     const found = tests.map((test) => lower.findIndex(test)).find((place) => place >= 0);
     body.replaceChildren();
@@ -106,5 +121,9 @@ all(".command").forEach(offerCopy);
 all("#class-table").forEach(makeSortable);
 all("#class-table").forEach(chooseCurves);
 all(".tabs").forEach(switchPanels);
-all(".lookup").forEach(lookUpPartners);
+for (const matrix of all(".knowledge")) {
+  const data = JSON.parse(matrix.dataset.lookup);
+  readCells(matrix, data);
+  lookUpPartners(one(".lookup", matrix), data);
+}
 all("#graph").forEach(traceLinks);

@@ -1,0 +1,124 @@
+"""COCO evaluation from files, and bootstrap intervals, beside the fastest other evaluators."""
+
+import contextlib
+import gzip
+import importlib
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import reopt
+from benchmarks.harness import Row, command, timed
+
+PEERS = {"ultrafast-pycocotools": "ultrafast_pycocotools", "hotcoco": "hotcoco"}
+RESAMPLES = 1000
+
+
+def repeated(data: Path, work: Path, boxes: int) -> tuple[Path, Path]:
+    """DETR's real images, repeated under new ids until they hold this many boxes. No two copies tie."""
+    paths = work / f"truth-{boxes}.json", work / f"detections-{boxes}.json"
+    if all(path.exists() for path in paths):
+        return paths
+    truth, found = (
+        json.loads(gzip.decompress((data / "coco" / name).read_bytes()))
+        for name in ("detr-truth.json.gz", "detr.json.gz")
+    )
+    random, stride = np.random.default_rng(0), 1_000_000
+    copies = range(0, stride * -(-boxes // len(found)), stride)
+    results = [
+        row | {"image_id": row["image_id"] + shift, "score": round(row["score"] * random.uniform(0.9, 1), 6)}
+        for shift in copies
+        for row in found
+    ][:boxes]
+    used = {row["image_id"] for row in results}
+    images = [
+        image | {"id": image["id"] + shift, "file_name": f"{image['id'] + shift}.jpg"}
+        for shift in copies
+        for image in truth["images"]
+    ]
+    objects = [
+        each | {"image_id": each["image_id"] + shift} for shift in copies for each in truth["annotations"]
+    ]
+    truth["images"] = [image for image in images if image["id"] in used]
+    truth["annotations"] = [each | {"id": n} for n, each in enumerate(objects, 1) if each["image_id"] in used]
+    for path, content in zip(paths, (truth, results), strict=True):
+        path.write_text(json.dumps(content))
+    return paths
+
+
+def unpacked(data: Path, work: Path, name: str) -> Path:
+    path = work / f"{Path(name).name}.json"
+    path.write_bytes(gzip.decompress((data / f"{name}.json.gz").read_bytes()))
+    return path
+
+
+def peer_matches(module: str, truth: Path, *files: Path) -> list[Any]:
+    peer = importlib.import_module(module)
+    coco = peer.COCO(str(truth))
+    runs = [peer.COCOeval(coco, coco.loadRes(str(path)), "bbox") for path in files]
+    for run in runs:
+        run.evaluate()
+    return runs
+
+
+def peer_metrics(module: str, truth: Path, detections: Path) -> list[float]:
+    with contextlib.redirect_stdout(io.StringIO()):
+        (run,) = peer_matches(module, truth, detections)
+        run.accumulate()
+        run.summarize()
+    return list(run.stats)
+
+
+def from_files(what: str, truth: Path, detections: Path) -> Row:
+    """Against the faster peer. Imports are outside the clock on both sides."""
+    seconds, ours = timed(lambda: reopt.evaluate(*reopt.read_pair(truth, detections)), 5)
+    times = {}
+    for name, module in PEERS.items():
+        times[name], theirs = timed(lambda module=module: peer_metrics(module, truth, detections), 5)
+        np.testing.assert_allclose(list(ours.metrics.values()), theirs, atol=1e-9, rtol=0)
+    faster, slower = sorted(times, key=times.__getitem__)
+    note = f"{slower}: {times[slower]:.3g} s"
+    return Row(f"COCO evaluation from files, {what}", seconds, faster, times[faster], note)
+
+
+def intervals(truth: Path, baseline: Path, detections: Path) -> Row:
+    import hotcoco
+
+    def ours() -> reopt.Evaluation:
+        wanted, found = reopt.read_pair(truth, detections)
+        return reopt.evaluate(
+            wanted, found, baseline=reopt.read_against(wanted, baseline), resamples=RESAMPLES
+        )
+
+    seconds, result = timed(ours)
+    runs = peer_matches("hotcoco", truth, baseline, detections)
+    peer_seconds, theirs = timed(lambda: hotcoco.compare(*runs, n_bootstrap=RESAMPLES), 1)
+    np.testing.assert_allclose(result.change["AP"].value, theirs["deltas"]["AP"], atol=1e-9, rtol=0)
+    note = "ssd300 against yolov2; ours includes reading and matching, the peer's does not"
+    return Row(
+        f"Intervals for 12 metrics, {RESAMPLES:,} resamples", seconds, "hotcoco.compare", peer_seconds, note
+    )
+
+
+def whole_command(what: str, truth: Path, detections: Path) -> Row:
+    expected = reopt.evaluate(*reopt.read_pair(truth, detections)).metrics
+    runs = [command("reopt", "evaluate", truth, detections, "--json") for _ in range(3)]
+    best = min(runs, key=lambda run: run.seconds)
+    np.testing.assert_equal(json.loads(best.stdout)["metrics"], expected)
+    return Row(
+        f"`reopt evaluate`, whole command, {what}", best.seconds, note=f"{best.peak_bytes / 2**20:,.0f} MiB"
+    )
+
+
+def measure(data: Path, work: Path) -> Iterator[Row]:
+    voc, ssd, yolo = (unpacked(data, work, f"voc07/{name}") for name in ("test-truth", "ssd300", "yolov2"))
+    yield from_files("voc07/ssd300", voc, ssd)
+    for boxes in (100_000, 1_000_000):
+        yield from_files(f"{boxes:,} boxes", *repeated(data, work, boxes))
+    yield intervals(voc, yolo, ssd)
+    for boxes in (2000, 1_000_000):
+        yield whole_command(f"{boxes:,} boxes", *repeated(data, work, boxes))
