@@ -136,7 +136,7 @@ def _match(
         most = max(most, object_offsets[image + 1] - object_offsets[image])
     # An image's objects of one class form a linked list, in the order of the file.
     head, following = np.full(label_count, -1), np.empty(most, np.int64)
-    near, overlaps = np.empty(most, np.int64), np.empty(most)
+    near, overlaps, passed = np.empty(most, np.int64), np.empty(most), np.empty(most, np.int64)
     taken = np.empty((most, len(ranges)), np.int64)
     every_iou = (1 << len(ious)) - 1
 
@@ -165,36 +165,41 @@ def _match(
                 down = min(top + height, objects[at, 1] + objects[at, 3]) - max(top, objects[at, 1])
                 shared = max(across, 0.0) * max(down, 0.0)
                 union = area if crowd[at] and not devkit else area + objects[at, 2] * objects[at, 3] - shared
-                if shared / union >= ious[0]:
-                    near[candidates], overlaps[candidates] = item, shared / union
-                    candidates += 1
+                overlap = shared / union
+                if overlap >= ious[0]:
+                    # Best overlap first. In a tie pycocotools takes the later object, the devkit the earlier.
+                    spot, candidates = candidates, candidates + 1
+                    while spot and (
+                        overlap > overlaps[spot - 1] if devkit else overlap >= overlaps[spot - 1]
+                    ):
+                        near[spot], overlaps[spot], passed[spot] = (
+                            near[spot - 1],
+                            overlaps[spot - 1],
+                            passed[spot - 1],
+                        )
+                        spot -= 1
+                    near[spot], overlaps[spot], passed[spot] = item, overlap, 0
+                    for level in range(len(ious)):
+                        passed[spot] |= (overlap >= ious[level]) << level
                 item = following[item]
-            if devkit and candidates > 1:
-                # The devkit tries the best-overlapping object alone, even if it is taken.
-                for other in range(1, candidates):
-                    if overlaps[other] > overlaps[0]:
-                        near[0], overlaps[0] = near[other], overlaps[other]
-                candidates = 1
+            if devkit:  # It tries the best-overlapping object alone, even if that is taken.
+                candidates = min(candidates, 1)
 
             for size in range(len(ranges)):
-                hit = matched = 0
-                for level in range(len(ious) if candidates else 0):
-                    bit, best, best_overlap, best_counts = 1 << level, -1, 0.0, False
-                    for other in range(candidates):
-                        item = near[other]
-                        if overlaps[other] < ious[level] or taken[item, size] & bit:
-                            continue
-                        # An object that counts beats one that does not; then overlap; then the later one.
-                        it_counts = counts[base + item, size]
-                        if it_counts if it_counts != best_counts else overlaps[other] >= best_overlap:
-                            best, best_overlap, best_counts = item, overlaps[other], it_counts
-                    if best >= 0:
-                        matched |= bit
-                        hit |= bit if best_counts else 0
-                        if best_counts or not (devkit or crowd[base + best]):
-                            taken[best, size] |= bit
-                hits[row, size] = hit
-                if ranges[size, 0] <= area <= ranges[size, 1]:
-                    misses[row, size] = every_iou & ~matched
+                # All thresholds go at once, as bits. Objects that count are tried before those that do not.
+                hit = 0
+                for spot in range(candidates):
+                    won = (passed[spot] & ~taken[near[spot], size] & ~hit) * counts[base + near[spot], size]
+                    taken[near[spot], size] |= won
+                    hit |= won
+                matched = hit
+                for spot in range(candidates):
+                    won = (passed[spot] & ~taken[near[spot], size] & ~matched) * (
+                        not counts[base + near[spot], size]
+                    )
+                    taken[near[spot], size] |= won * (not (devkit or crowd[base + near[spot]]))
+                    matched |= won
+                in_range = (ranges[size, 0] <= area) & (area <= ranges[size, 1])
+                hits[row, size], misses[row, size] = hit, (every_iou & ~matched) * in_range
         for at in range(base, end):
             head[object_labels[at]] = -1

@@ -69,7 +69,8 @@ class _Ranked:
     @classmethod
     def of(cls, matches: Matches) -> "_Ranked":
         columns = (matches.detections.image, matches.rank, matches.hit_masks, matches.miss_masks)
-        image, rank, hits, misses = (column.take(matches.order, axis=0) for column in columns)
+        spread = in_threads if len(matches.order) > 10 * _ROWS_WORTH_A_THREAD else map
+        image, rank, hits, misses = spread(lambda column: column.take(matches.order, axis=0), columns)
         return cls(matches, (image, rank, hits, misses))
 
     def tables(self, weights: Ints, threads: bool) -> dict[str, Floats]:
@@ -159,12 +160,13 @@ def _sweep(
             for step in range(end - start):
                 row = start + step if sign > 0 else end - 1 - step
                 hit, miss, image = hits[row, size], misses[row, size], images[row]
-                if miss == every_iou:
-                    if ranks[row] < caps[0]:
-                        for lane in range(lanes):
-                            always_false[lane] += sign * weights[image, lane]
-                    continue
-                if not hit | miss:
+                plain_miss = (miss == every_iou) & (ranks[row] < caps[0])
+                if lanes == 1:  # With no loop to save, a wrongly guessed branch would cost more than the sum.
+                    always_false[0] += sign * weights[image, 0] * plain_miss
+                elif plain_miss:
+                    for lane in range(lanes):
+                        always_false[lane] += sign * weights[image, lane]
+                if not hit | miss * (miss != every_iou):
                     continue
                 if sign > 0:
                     times = 0
