@@ -1,7 +1,5 @@
-// One of several parts, read side by side. A weight that is no number comes back as NaN.
+// One of several parts, which are read side by side.
 MATCH (start:Concept)
 WHERE id(start) / 1024 % $parts = $part
 MATCH (start)-[r]->(end:Concept)
-WHERE NOT type(r) IN $negative AND ($hidden = [] OR NOT coalesce(r.imported_by, '') IN $hidden)
-RETURN collect(id(start)) AS starts, collect(id(end)) AS ends,
-       collect(coalesce(toFloatOrNull(coalesce(r.weight, 1.0)), 0.0 / 0.0)) AS weights
+{{fact_columns}}

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
+from numba import types
 from pyarrow import csv
 
 from kgstore.imports.facts import COLUMNS, Facts
@@ -24,18 +25,26 @@ MAX_LINE_BYTES = 2**20
 _BLOCKS_AHEAD = 4
 _AGAIN = "Download the dump again."
 
-_TAB, _NEWLINE, _RETURN, _SPACE, _SLASH, _COMMA, _BRACE = b"\t\n\r /,}"
-_RELATION, _ENGLISH, _WEIGHT = (np.frombuffer(text, np.uint8) for text in (b"/r/", b"/c/en/", b'"weight":'))
+_TAB, _NEWLINE, _SPACE, _SLASH, _COMMA, _BRACE = b"\t\n /,}"
+_RELATION, _ENGLISH, _WEIGHT = map(tuple, (b"/r/", b"/c/en/", b'"weight":'))
+
+# The C library's search is vectorised, and a compiled loop is not.
+_memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
 
 
 @kernel
-def _has(text: Ints, at: int, stop: int, word: Ints) -> bool:
-    if at + len(word) > stop:
-        return False
-    for offset in range(len(word)):  # noqa: SIM110 (Numba compiles no generators)
-        if text[at + offset] != word[offset]:
-            return False
-    return True
+def _after(address: int, byte: int, at: int, stop: int) -> int:
+    """The position after the next such byte of the text at `address`, or `stop`."""
+    found = _memchr(address + at, byte, stop - at)  # type: ignore[operator]
+    return int(np.int64(found) - address + 1) if found else stop
+
+
+@kernel
+def _has(text: Ints, at: int, stop: int, word: tuple[int, ...]) -> bool:
+    same = at + len(word) <= stop
+    for offset, byte in enumerate(word):
+        same = same and text[at + offset] == byte
+    return same
 
 
 @kernel
@@ -50,31 +59,29 @@ def _copy_until(text: Ints, at: int, one: int, other: int, out: Ints, size: int)
 
 
 @kernel
-def _pick(text: Ints, breaks: Ints, out: Ints) -> tuple[int, int, bool]:
-    """Write relation, start, end and weight of each English row. `breaks` are the tabs and line ends.
+def _pick(text: Ints, out: Ints) -> tuple[int, int, bool]:
+    """Write the relation, start, end and weight of each English row.
 
     Returns the bytes written, the lines passed, and whether that was all of them.
     """
-    size = lines = start = first = 0
-    for last in range(len(breaks)):
-        stop = breaks[last]
-        if text[stop] != _NEWLINE:
-            continue
+    address = int(np.int64(text.ctypes.data))
+    size = lines = start = 0
+    while start < len(text):
+        stop = following = _after(address, _NEWLINE, start, len(text))
         while stop > start and text[stop - 1] <= _SPACE:
             stop -= 1
         if stop > start:
-            if (
-                last - first < 4
-                or text[stop - 1] != _BRACE
-                or not _has(text, breaks[first] + 1, stop, _RELATION)
-            ):
+            relation = _after(address, _TAB, start, stop)
+            head = _after(address, _TAB, relation, stop)
+            tail = _after(address, _TAB, head, stop)
+            details = _after(address, _TAB, tail, stop)
+            if details == stop or text[stop - 1] != _BRACE or not _has(text, relation, stop, _RELATION):
                 return size, lines, False
-            relation, head, tail, details = breaks[first : first + 4] + 1
             if _has(text, head, stop, _ENGLISH) and _has(text, tail, stop, _ENGLISH):
                 weight = stop
                 while weight > details and not _has(text, weight, stop, _WEIGHT):
                     weight -= 1
-                if weight <= details:
+                if weight == details:
                     return size, lines, False
                 size = _copy_until(text, relation + len(_RELATION), _TAB, _TAB, out, size)
                 size = _copy_until(text, head + len(_ENGLISH), _SLASH, _TAB, out, size)
@@ -82,14 +89,14 @@ def _pick(text: Ints, breaks: Ints, out: Ints) -> tuple[int, int, bool]:
                 size = _copy_until(text, weight + len(_WEIGHT), _COMMA, _BRACE, out, size)
                 out[size - 1] = _NEWLINE
         lines += 1
-        start, first = breaks[last] + 1, last + 1
+        start = following
     return size, lines, True
 
 
 def _english_rows(block: Ints) -> tuple[pa.Table | None, int]:
     """A block's English rows and its number of lines; or None, and the lines before a bad one."""
     out = np.empty(len(block), np.uint8)
-    size, lines, whole = _pick(block, np.flatnonzero(block - np.uint8(_TAB) < 2), out)
+    size, lines, whole = _pick(block, out)
     if not whole:
         return None, lines
     if not size:

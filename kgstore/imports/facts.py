@@ -37,8 +37,8 @@ class Facts:
     @classmethod
     def kept_of(cls, rows: pa.Table, origin: AnyPath) -> "Facts":
         """Those rows of `COLUMNS` that are no loop, no negative relation, and of a weight above 0."""
-        negative = pc.field("relation").isin(NEGATIVE)
-        rows = rows.filter(~negative & (pc.field("start") != pc.field("end")) & (pc.field("weight") > 0))
+        dropped = pc.or_(pc.is_in(rows["relation"], pa.array(NEGATIVE)), pc.equal(rows["start"], rows["end"]))
+        rows = rows.filter(pc.and_not(pc.greater(rows["weight"], 0), dropped))
         terms = pa.chunked_array(rows["start"].chunks + rows["end"].chunks, pa.string())
         concepts, relations = (
             column.combine_chunks().dictionary_encode() for column in (terms, rows["relation"])

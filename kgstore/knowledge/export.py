@@ -2,20 +2,17 @@
 
 import logging
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kgstore.database import Database
-from kgstore.errors import ForeignDataError, MissingLabelsError, NotFoundError
+from kgstore.errors import MissingLabelsError, NotFoundError
 from kgstore.knowledge.concepts import Concepts, Meaning
+from kgstore.knowledge.facts import Edges, read_facts
 from kgstore.knowledge.names import LabelMap, mapper, some
 from kgstore.runs import View, consistently
 from kgstore.walks.settings import Walk
-from reopt.arrays import Floats, Ints
-from reopt.progress import progress
 from reopt.similarity import Similarity
 
 if TYPE_CHECKING:
@@ -23,11 +20,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_PARTS = 8
-_READERS = 3
 _SUGGESTED = 12
-
-Edges = tuple[Ints, Ints, Floats]
 
 
 def dataset_counts(view: View, names: Sequence[str]) -> "list[Counts]":
@@ -62,37 +55,7 @@ def _concept_graph(
     meanings = concepts.meanings(labels, mapping)
     if not allow_missing and any(meaning.concept is None for meaning in meanings):
         raise _unknown(concepts, meanings, mapping)
-    with progress("Reading the facts", _PARTS) as advance, ThreadPoolExecutor(_READERS) as pool:
-        reading = pool.map(lambda part: _facts(view, part), range(_PARTS))
-        # These take a second to load, which the server spends on the first parts.
-        import_module("kgstore.walks.solve")
-        parts = []
-        for part in reading:
-            parts.append(part)
-            advance(1)
-    starts, ends, weights = map(np.concatenate, zip(*parts, strict=True))
-    if len(bad := np.flatnonzero(~np.isfinite(weights))):
-        start, end = (
-            view.read("export/concept_name", id=int(side[bad[0]]))[0]["name"] for side in (starts, ends)
-        )
-        raise ForeignDataError(
-            f"The weight of a fact from {start!r} to {end!r} is no finite number. Set or remove it."
-        )
-    if concepts.twins:
-        nodes = np.arange(max(starts.max(), ends.max()) + 1)
-        nodes[list(concepts.twins)] = list(concepts.twins.values())
-        starts, ends = nodes[starts], nodes[ends]
-    kept = weights > 0
-    return meanings, (starts[kept], ends[kept], weights[kept])
-
-
-def _facts(view: View, part: int) -> Edges:
-    (found,) = view.read("export/facts", part=part, parts=_PARTS)
-    return (
-        np.array(found["starts"], np.int64),
-        np.array(found["ends"], np.int64),
-        np.array(found["weights"], float),
-    )
+    return meanings, read_facts(view, concepts.twins)
 
 
 def _unknown(concepts: Concepts, meanings: list[Meaning], mapping: LabelMap | None) -> MissingLabelsError:

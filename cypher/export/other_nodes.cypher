@@ -1,0 +1,3 @@
+MATCH (node)
+WHERE NOT node:Concept
+RETURN collect(id(node)) AS ids
