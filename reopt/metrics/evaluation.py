@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-MAX_RESAMPLES = 100_000
+MAX_RESAMPLES = 10_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -84,16 +84,13 @@ def match(
     order = best_first(detections.label, detections.score, tie_order)
     queue = _by_image(order, detections.image, detections.offsets)
     hits, misses = np.zeros((2, len(detections), len(ranges)), np.uint16)
-    rank = np.empty(len(detections), np.int64)
+    rank: Ints = np.empty(len(detections), np.int64)
     reach = len(detections) if rules.caps_whole_image else max(rules.recall_caps.values())
     found = (queue, detections.offsets, np.ascontiguousarray(detections.xywh), detections.label)
     wanted = (truth.offsets, np.ascontiguousarray(truth.xywh), truth.label, truth.crowd, counts)
     settings = (len(truth.labels), rules.ious, ranges, reach, rules.devkit)
-    over_groups(
-        lambda first, stop: _match(first, stop, *found, *wanted, *settings, hits, misses, rank),
-        detections.offsets,
-        _ROWS_WORTH_A_THREAD,
-    )
+    arguments = (*found, *wanted, *settings, hits, misses, rank)
+    over_groups(lambda first, stop: _match(first, stop, *arguments), detections.offsets, _ROWS_WORTH_A_THREAD)
     if rules.caps_whole_image:
         rank = ranks_in_image(detections, detections.score)
     return Matches(truth, detections, rules, hits, misses, rank, counts, order)

@@ -11,6 +11,7 @@ from reopt.boxes import Boxes
 from reopt.detections import Detections
 from reopt.errors import UserError
 from reopt.metrics.protocols import SIZES, Protocol
+from reopt.progress import progress
 from reopt.truth import Truth
 
 TOLERANCE = 1e-9
@@ -27,7 +28,9 @@ def reference_name(rules: Protocol) -> str:
 
 def check(metrics: dict[str, float], truth: Truth, detections: Detections, rules: Protocol) -> None:
     """Raise unless every metric is within `TOLERANCE` of the reference's."""
-    for name, expected in reference_metrics(truth, detections, rules).items():
+    with progress(f"Checking against {reference_name(rules)}"):
+        reference = reference_metrics(truth, detections, rules)
+    for name, expected in reference.items():
         if not np.isclose(metrics[name], expected, rtol=0, atol=TOLERANCE, equal_nan=True):
             raise DisagreementError(
                 f"{name} is {metrics[name]!r} here, but {expected!r} by {reference_name(rules)}. "
@@ -38,7 +41,8 @@ def check(metrics: dict[str, float], truth: Truth, detections: Detections, rules
 def reference_metrics(truth: Truth, detections: Detections, rules: Protocol) -> dict[str, float]:
     """Every metric of the protocol, NaN where undefined."""
     # Images are renumbered by id, and objects from 1: pycocotools takes an object with id 0 for a miss.
-    truth, detections = (boxes.take_images(truth.images.id_order) for boxes in (truth, detections))
+    by_id = truth.images.id_order
+    truth, detections = truth.take_images(by_id), detections.take_images(by_id)
     if rules.devkit:
         return _devkit(truth, _best_of_each_image(detections, rules.cap))
     if not rules.caps_whole_image:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from markupsafe import Markup
@@ -30,7 +30,7 @@ def class_curves(before: Floats | None, after: Floats) -> Markup:
             continue
         lines = [_corners(curve) for curve in (curves.mean(axis=0), *curves)]
         label = name if before is not None else "Detector"
-        style = {"colors": colour, "linestyles": dashes, "zorder": 3 + (name == "Before")}
+        style: dict[str, Any] = {"colors": colour, "linestyles": dashes, "zorder": 3 + (name == "Before")}
         axes.add_collection(LineCollection(lines, label=label, gid=f"curves-{name.lower()}", **style))
     axes.set(xlim=(0, 1), ylim=(0, 1.02))
     drawing.legend_above(axes)
@@ -76,7 +76,12 @@ def _series(axes: Axes, sweeps: Sequence["Sweep"], across: Sequence[Floats | lis
     for number, (sweep, x) in enumerate(zip(sweeps, across, strict=True)):
         style = number % len(drawing.SERIES)
         colour = FAINT if sweep.name == "identity" else drawing.SERIES[style]
-        look = {"color": colour, "marker": drawing.MARKERS[style], "markersize": 5, "linewidth": 1.5}
+        look: dict[str, Any] = {
+            "color": colour,
+            "marker": drawing.MARKERS[style],
+            "markersize": 5,
+            "linewidth": 1.5,
+        }
         spots, epsilon = np.array([x, 100 * np.array(sweep.ap)]), np.array(sweep.epsilon)
         name = " " + drawing.short(sweep.name, 12)  # Matplotlib hides a label that starts with "_".
         axes.plot(*spots[:, epsilon <= 1], label=name, **look)

@@ -60,7 +60,9 @@ def graph_part(graph: Similarity, strength: Similarity) -> Graph:
         "facecolors": "none",
     }
     axes.add_collection(PathCollection(chords, linewidths=np.where(strong, 1.4, 0.8), gid="links", **style))
-    axes.scatter(*spots.T, 18 + 60 * among.mean(axis=1), INK, edgecolors="white", zorder=3)
+    axes.scatter(
+        spots[:, 0], spots[:, 1], s=18 + 60 * among.mean(axis=1), c=INK, edgecolors="white", zorder=3
+    )
     for place, (name, angle, spot) in enumerate(zip(names, np.degrees(angles), spots, strict=True)):
         right = spot[0] >= 0
         turn = {"rotation": angle if right else angle + 180, "ha": "left" if right else "right"}

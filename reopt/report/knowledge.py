@@ -21,10 +21,8 @@ MOST_NAMED = 100
 SOME = 60
 _OVERVIEW_CELLS = 310
 _PAIRS, _PARTNERS = 12, 9
-_SHADES = LinearSegmentedColormap.from_list(
-    "shades", ["#f3f6fa", "#a9cbe8", "#3d8bcb", "#0b4f96", "#0a1f44"], 64
-)
-_SHADES = _SHADES.with_extremes(bad="#f8fafc")
+_BLUES = ["#f3f6fa", "#a9cbe8", "#3d8bcb", "#0b4f96", "#0a1f44"]
+_SHADES = LinearSegmentedColormap.from_list("shades", _BLUES, 64).with_extremes(bad="#fbfcfd")
 
 
 @dataclass(frozen=True)
@@ -51,12 +49,11 @@ def matrix_part(s: Similarity) -> Matrix:
     ]
     order = _named(s.values)
     cells = [[float(f"{value:.3g}") for value in row] for row in s.values[np.ix_(order, order)].tolist()]
-    whole = overview(s) if len(s.labels) > MOST_NAMED else None
     return Matrix(
         s.name,
         len(s.labels),
         drawing.inline(heat_map(s, order), f"A heat map of {s.name}"),
-        whole and drawing.inline(whole, f"A heat map of all labels in {s.name}"),
+        drawing.inline(overview(s), f"All of {s.name}") if len(s.labels) > MOST_NAMED else None,
         strongest_pairs(s),
         {"labels": s.labels, "partners": lookup, "order": order.tolist(), "cells": cells},
     )
@@ -86,7 +83,7 @@ def _scale(values: Floats) -> Normalize:
     if not len(positive):
         return Normalize(0, values.max(initial=0) or 1)
     if positive.max() > 30 * np.median(positive):
-        return LogNorm(np.quantile(positive, 0.1), positive.max())
+        return LogNorm(float(np.quantile(positive, 0.1)), positive.max())
     return Normalize(0, positive.max())
 
 

@@ -74,7 +74,7 @@ def scores_part(before: Matches, after: Matches) -> Scores | None:
     hit = (after.hit[new] & 1 > 0)[counted]
     return Scores(
         Movement.of(now - was),
-        np.count_nonzero(before.detections.label[old] != after.detections.label[new]),
+        int((before.detections.label[old] != after.detections.label[new]).sum()),
         charts.change_histogram((now - was)[counted], hit),
         charts.before_against_after(was[counted], now[counted], hit),
     )

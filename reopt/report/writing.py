@@ -102,10 +102,10 @@ def _of_fit(result: FitResult, graph: Similarity | None) -> dict[str, Any]:
     unchanged = result.model.method == "none"
     content = _shared(None, before) if unchanged else _shared(before, after, result.explain)
     ap, recall = (result.detector.metrics[name] for name in ("AP", result.recall_name))
-    sweeps = result.sweeps and [
-        charts.ap_against_recall(result.sweeps, ap, recall, result.recall_name),
-        charts.ap_by_epsilon(result.sweeps, ap),
-    ]
+    sweeps = []
+    if result.sweeps:
+        sweeps.append(charts.ap_against_recall(result.sweeps, ap, recall, result.recall_name))
+        sweeps.append(charts.ap_by_epsilon(result.sweeps, ap))
     frequency = next((s for s in result.matrices if s.name == "frequency"), None)
     return content | {
         "packages": _PACKAGES + _FITTING_PACKAGES,

@@ -71,7 +71,7 @@ def iterate(
 def solve(
     images: Ints, rows: Rows, of_mean: Floats, of_box: Floats, own: Floats, relabel: bool, out: Results
 ) -> None:
-    """Q = mean(P) · of_mean + P · of_box + P diag(own), for images with as many boxes as those were made for."""
+    """Q = mean(P) · of_mean + P · of_box + P diag(own), for images of one number of boxes."""
     offsets, xywh, label, score, probabilities = rows
     columns, dense = len(own), len(probabilities) > 0
     for image in images:
@@ -269,56 +269,55 @@ def _choose(
     relabel: bool,
     out: Results,
 ) -> None:
-    """Give each box's rows its best labels. In a tie a row keeps its label; otherwise the earlier label wins."""
+    """Write each row's own entry of Q, and then give each box's rows its best labels."""
     _, _, label, score, probabilities = rows
     new_label, new_score, matrix = out
-    padded = _whole(len(leaders))
+    padded, members = _whole(len(leaders)), np.empty(len(following), np.int64)
     for box in range(len(leaders)):
-        row, floor = leaders[box], np.inf
+        size, row, floor = 0, leaders[box], np.inf
         while row >= 0:
-            new_label[row], new_score[row] = label[row], q[_at(box, label[row], padded)]
-            if not len(probabilities):
-                new_score[row] += score[row] * (own[label[row]] if updated else 1)
-            floor = min(floor, new_score[row])
-            for column in range(len(own) if len(matrix) else 0):
-                matrix[row, column] = q[_at(box, column, padded)]
-            row = following[row - start]
-        row = leaders[box]
-        while row >= 0:
-            other = leaders[box] if len(matrix) else -1
-            while other >= 0:
-                matrix[other, label[row]] = new_score[row]
-                other = following[other - start]
-            q[_at(box, label[row], padded)] = -np.inf  # No longer a candidate.
-            row = following[row - start]
+            at = _at(box, label[row], padded)
+            apart = 0 if len(probabilities) else score[row] * (own[label[row]] if updated else 1)
+            new_label[row], new_score[row] = label[row], q[at] + apart
+            q[at], floor = new_score[row], min(floor, new_score[row])
+            members[size], size, row = row, size + 1, following[row - start]
+        for member in range(size if len(matrix) else 0):
+            for column in range(len(own)):
+                matrix[members[member], column] = q[_at(box, column, padded)]
+        for member in range(size):
+            q[_at(box, label[members[member]], padded)] = -np.inf  # The box has this label already.
 
-        changed = False
         for first in range(0, len(own) if relabel else 0, LANES):
-            if not any_less(
-                splat(np.float32(floor - 1e-6 * abs(floor) - 1e-30)), load(q, _at(box, first, padded))
-            ):
-                continue
-            for column in range(first, min(first + LANES, len(own))):
-                if q[_at(box, column, padded)] <= floor:
-                    continue
-                worst = row = leaders[box]
-                while row >= 0:
-                    rank = (-new_score[row], new_label[row] != label[row], new_label[row])
-                    if rank > (-new_score[worst], new_label[worst] != label[worst], new_label[worst]):
-                        worst = row
-                    row = following[row - start]
-                new_label[worst], new_score[worst] = column, q[_at(box, column, padded)]
-                row, floor, changed = leaders[box], np.inf, True
-                while row >= 0:
-                    row, floor = following[row - start], min(floor, new_score[row])
+            just_under = splat(np.float32(floor - 1e-6 * abs(floor) - 1e-30))
+            if any_less(just_under, load(q, _at(box, first, padded))):
+                for column in range(first, min(first + LANES, len(own))):
+                    value = np.float64(q[_at(box, column, padded)])
+                    if value > floor:
+                        floor = _admit(column, value, members[:size], label, new_label, new_score)
 
-        row = leaders[box] if changed else -1
-        while row >= 0:  # Sort the new labels among the freed rows.
-            other = following[row - start] if new_label[row] != label[row] else -1
-            while other >= 0:
-                better = (-new_score[other], new_label[other]) < (-new_score[row], new_label[row])
-                if better and new_label[other] != label[other]:
-                    new_label[row], new_label[other] = new_label[other], new_label[row]
-                    new_score[row], new_score[other] = new_score[other], new_score[row]
-                other = following[other - start]
-            row = following[row - start]
+
+@kernel
+def _admit(
+    column: int, value: float, members: Ints, label: Ints, new_label: Ints, new_score: Floats
+) -> float:
+    """Let a label push out a box's worst, and return the lowest score that is left.
+
+    In a tie a new label goes before one that the box came with, and a later label before an earlier one.
+    """
+    worst = members[0]
+    for row in members:
+        badness = (-new_score[row], new_label[row] != label[row], new_label[row])
+        if badness > (-new_score[worst], new_label[worst] != label[worst], new_label[worst]):
+            worst = row
+    # The freed rows hold their new labels best first: an insertion sort, with `worst` as the gap.
+    for row in members[::-1]:
+        if row < worst and new_label[row] != label[row] and new_score[row] < value:
+            new_label[worst], new_score[worst], worst = new_label[row], new_score[row], row
+    for row in members:
+        if row > worst and new_label[row] != label[row] and new_score[row] >= value:
+            new_label[worst], new_score[worst], worst = new_label[row], new_score[row], row
+    new_label[worst], new_score[worst] = column, value
+    floor = np.inf
+    for row in members:
+        floor = min(floor, new_score[row])
+    return floor

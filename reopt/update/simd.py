@@ -10,11 +10,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
 
 LANES = 16
 _INDEX = ir.IntType(32)
+intrinsic: Any = extending.intrinsic  # Callers do not pass the first argument, which mypy cannot know.
 
 
 class Vector(types.Type):

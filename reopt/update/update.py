@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from reopt.arrays import Floats
+from reopt.arrays import Floats, Ints
 from reopt.compiled import over_groups
 from reopt.detections import Detections
 from reopt.errors import InputError, SettingError
@@ -139,7 +139,9 @@ class Update:
         score, q = np.empty(count), np.empty((count if with_matrix else 0, len(graph.own)), np.float32)
         out = (np.empty(count, np.int64), score, q)
         if self.exact:
-            self._solve(graph, rows, out)
+            counts = kernels.count_boxes(rows)
+            for boxes in np.unique(counts[counts > 0]).tolist():
+                self._solve(graph, np.flatnonzero(counts == boxes), boxes, rows, out)
         else:
             settings = (rows, graph.spread, graph.own, *self._loop, bool(self.relabel), out)
             over_groups(
@@ -154,17 +156,12 @@ class Update:
             np.minimum(np.maximum(values, 0, out=values), 1, out=values)  # Rounding can overstep by a hair.
         return out
 
-    def _solve(self, graph: LabelGraph, rows: kernels.Rows, out: kernels.Results) -> None:
-        counts = kernels.count_boxes(rows)
-        for boxes in np.unique(counts[counts > 0]).tolist():
-            images = np.flatnonzero(counts == boxes)
-            settings = (rows, *graph.fixed_point(boxes), graph.own, bool(self.relabel), out)
-            over_groups(
-                lambda first, stop, images=images, settings=settings: kernels.solve(
-                    images[first:stop], *settings
-                ),
-                np.arange(len(images) + 1) * boxes,
-            )
+    def _solve(
+        self, graph: LabelGraph, images: Ints, boxes: int, rows: kernels.Rows, out: kernels.Results
+    ) -> None:
+        settings = (rows, *graph.fixed_point(boxes), graph.own, bool(self.relabel), out)
+        offsets = np.arange(len(images) + 1) * boxes
+        over_groups(lambda first, stop: kernels.solve(images[first:stop], *settings), offsets)
 
 
 @lru_cache(maxsize=16)

@@ -117,6 +117,19 @@ def test_surviving_labels_keep_their_rows_and_new_ones_fill_the_rest_best_first(
     assert result.score == pytest.approx([0.4, 0.45, 0.45, 0.3, 0.4])
 
 
+@given(seeds, st.sampled_from([0.25, 1.5]))
+def test_boxes_with_many_labels_get_their_best_ones_on_the_right_rows(seed, epsilon):
+    random = np.random.default_rng(seed)
+    rows = [
+        (0, label, box, random.random()) for box in (LEFT, RIGHT, FAR) for label in random.permutation(20)[:7]
+    ]
+    detections = detections_of([rows[at] for at in random.permutation(len(rows))], labels=20)
+    update = Update(Similarity(detections.labels.names, random.random((20, 20))), epsilon)
+    p, xywh, members = reference.boxes_of(detections)
+    q = reference.iterated(p, xywh, reference.label_graph(update.s.values, 5), epsilon)
+    assert (update.apply(detections).label == reference.best_labels(q, detections.label, members)).all()
+
+
 def test_a_repeat_of_box_and_label_is_another_box():
     s = Similarity.identity(["a", "b"])
     one_box = detections_of([(0, 0, LEFT, 0.8), (0, 1, LEFT, 0.4)], labels=s.labels)
