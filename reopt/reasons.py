@@ -1,6 +1,11 @@
-"""Why a box has its new score."""
+"""Why a box has its new score, in plain words."""
 
 from dataclasses import dataclass
+
+import numpy as np
+
+from reopt.detections import Detections
+from reopt.learn.learned import Learned
 
 
 @dataclass(frozen=True)
@@ -16,3 +21,70 @@ class Explanation:
     after: float
     reasons: tuple[str, ...]
     """Plain phrases, the weightiest first. Each starts with "up", "down" or "new"."""
+
+
+def effect(change: float) -> str:
+    """The start of a reason.
+
+    >>> effect(-0.1234), effect(0.00042)
+    ('down 0.12: ', 'up 0.0004: ')
+    """
+    digits = int(np.clip(np.ceil(-np.log10(abs(change) + 1e-12)), 2, 6))
+    return f"{'up' if change > 0 else 'down'} {abs(change):.{digits}f}: "
+
+
+def about_other_box(image: Detections, at: int, other: int) -> str:
+    """How the row at `other` stands to the row at `at`."""
+    (own, its), name = image.xyxy[[at, other]], image.labels.names[image.label[other]]
+    areas = np.maximum(image.xywh[[at, other], 2:], 1e-9).prod(axis=1)
+    shared = np.maximum(np.minimum(own[2:], its[2:]) - np.maximum(own[:2], its[:2]), 0).prod()
+    iou, same = shared / (areas.sum() - shared), image.label[at] == image.label[other]
+    strength = "stronger" if image.score[other] > image.score[at] else "weaker"
+    which = f"(row {image.row[other]}, score {image.score[other]:.2f})"
+    if iou >= 0.5:
+        return (
+            f"the same object is also found as {f'a {strength} ' * bool(same)}{name} {which}, IoU {iou:.2f}"
+        )
+    box = f"a {strength} {name}" if same else f"the {name}"
+    if shared >= 0.8 * areas[0]:
+        return f"it lies inside {box} {which}"
+    if shared >= 0.8 * areas[1]:
+        return f"it surrounds {box} {which}"
+    return f"it overlaps {box} {which}" if shared > 0 else f"the image also holds {box} {which}"
+
+
+def about_topic(topic: str, image: Detections, at: int, learned: Learned | None, up: bool) -> str:
+    """What a group of features says about the row at `at`."""
+    name, (left, top, width, height) = image.labels.names[image.label[at]], image.xywh[at]
+    often = f"{'more' if up else 'less'} often right"
+    if topic == "size":
+        return f"boxes of its size ({width:.0f} × {height:.0f} px) are {often}"
+    if topic == "shape":
+        ratio = max(width, height) / max(min(width, height), 1e-3)
+        shape = (
+            f"{ratio:.1f} times as wide as high" if width > height else f"{ratio:.1f} times as high as wide"
+        )
+        return f"its shape ({shape}) {'suits' if up else 'does not suit'} the label {name}"
+    if topic == "place":
+        frame = image.images.sizes[0]
+        margin = min(left, top, frame[0] - left - width, frame[1] - top - height) / frame.max()
+        third = ("top", "middle", "bottom")[int(np.clip(3 * (top + height / 2) / frame[1], 0, 2))]
+        return f"boxes in its place ({third} of the frame{', at the edge' * bool(margin < 0.01)}) are {often}"
+    if topic == "label":
+        return f"at this score, labels like {name} are {often} than others"
+    if topic == "doubt":
+        return f"boxes with its spread of class probabilities are {often}"
+    if topic == "rest" or learned is None:
+        return (
+            f"no one cause; with all the other boxes taken together, it ranks {'higher' if up else 'lower'}"
+        )
+    number = int(topic[1:])
+    votes = (
+        learned.recipe.affinities[image.label[at], image.label, number] * image.score**2 * (1 if up else -1)
+    )
+    source = learned.recipe.matrices[number].name
+    if votes.max() < 0.05:
+        return f"boxes whose company looks like this to the {source} matrix are {often}"
+    other = int(votes.argmax())
+    company = f"{image.labels.names[image.label[other]]} (row {image.row[other]})"
+    return f"by the {source} matrix, {name} {'goes well' if up else 'goes poorly'} with the {company}"

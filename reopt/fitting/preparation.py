@@ -1,0 +1,50 @@
+"""From a user's truth and detections to an experiment."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from reopt.detections import Detections
+from reopt.errors import InputError
+from reopt.formats.class_names import name_positions
+from reopt.join import Joined, detector_labels, join
+from reopt.labels import Labels
+from reopt.truth import Truth
+
+log = logging.getLogger(__name__)
+
+
+def model_labels(truth: Truth, detections: Detections) -> Labels:
+    """The classes that detector and truth share, in the truth's order, with the detector's names and ids."""
+    own = detector_labels(detections, truth.labels)
+    in_truth = _in_truth(own, truth.labels)
+    shared = [at for at in np.argsort(in_truth, kind="stable").tolist() if in_truth[at] >= 0]
+    return Labels(tuple(own.names[at] for at in shared), tuple(own.ids[at] for at in shared), own.named)
+
+
+def _in_truth(own: Labels, known: Labels) -> np.ndarray:
+    if own.named and known.named:
+        return name_positions(own.names, known.names)
+    return np.array([known.ids.index(key) if key in known.ids else -1 for key in own.ids], np.int64)
+
+
+def joined_for_fitting(truth: Truth, detections: Detections, ignore_unknown: bool) -> tuple[Truth, Joined]:
+    """Detections on the model's labels, and the truth with those labels first, so that positions agree."""
+    join(
+        detections, truth.labels, truth.images, ignore_unknown=ignore_unknown
+    )  # Its errors name the truth's ids.
+    labels = model_labels(truth, detections)
+    if not len(labels) or not (~truth.crowd).any():
+        raise InputError(
+            truth.origin, "has no objects of the detector's classes to learn from. Check --labels."
+        )
+    named = join(detections, truth.labels, ignore_unknown=True).original
+    joined = join(named, labels, truth.images, ignore_unknown=True)
+    if joined.aside:
+        log.info("%s", joined.aside)
+    first = _in_truth(labels, truth.labels).tolist()
+    order = first + sorted(set(range(len(truth.labels))) - set(first))
+    names = labels.names + tuple(truth.labels.names[at] for at in order[len(first) :])
+    reordered = Labels(names, tuple(truth.labels.ids[at] for at in order), truth.labels.named)
+    return replace(truth, labels=reordered, label=np.argsort(order)[truth.label]), joined
