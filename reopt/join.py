@@ -1,14 +1,13 @@
 """Putting detections on the labels and images of a truth or a model, and back again."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
 from reopt.arrays import Bools, Floats, Ints
 from reopt.detections import Detections
 from reopt.errors import InputError
-from reopt.formats.class_names import completed, is_unlisted, likely_cause, name_positions
+from reopt.formats.class_names import class_positions, completed, extended, is_unlisted, likely_cause
 from reopt.formats.image_names import image_name, match_images
 from reopt.formats.output import repeats
 from reopt.formats.parsed import Classes, Source
@@ -31,13 +30,11 @@ class Aside:
         return bool(len(self.rows))
 
     def __str__(self) -> str:
-        classes = f"{len(self.labels):,} unknown classes ({', '.join(self.labels[:5])}{', ...' * (len(self.labels) > 5)})"
-        causes = [classes] * bool(self.labels) + [f"{len(self.images):,} unknown images"] * bool(self.images)
-        return (
-            f"Left aside {len(self.rows):,} detections, of {' and '.join(causes)}."
-            if self
-            else "Left nothing aside."
-        )
+        causes = [f"{len(self.images):,} unknown images"] if self.images else []
+        if self.labels:
+            some = ", ".join(self.labels[:5]) + (", ..." if len(self.labels) > 5 else "")
+            causes.append(f"{len(self.labels):,} unknown classes ({some})")
+        return f"Left aside {len(self.rows):,} detections, of {' and '.join(causes) or 'nothing'}."
 
 
 _NOTHING = Aside(np.empty(0, np.int64))
@@ -77,22 +74,22 @@ class Joined:
         own = self.original.labels
         if changed.labels is own:
             return own, changed.label
-        position = _positions(changed.labels, own)
+        position = class_positions(changed.labels, own)
         label = position[changed.label]
         if label.min(initial=0) >= 0:
             return own, label
         new = np.unique(changed.label[label < 0])
         names = tuple(changed.labels.names[i] for i in new.tolist())
-        source = self.original.source
-        if isinstance(source, Source) and source.parsed and source.parsed.classes is not Classes.NAMES:
+        whole = extended(own, names)
+        parsed = getattr(self.original.source, "parsed", None)
+        if parsed and parsed.classes is not Classes.NAMES and min(whole.ids[len(own) :]) < 0:
             raise InputError(
                 self.original.origin,
-                f"a box became {names[0]!r}, for which this detector has no id. Give --labels with all its classes.",
+                f"a box became {names[0]!r}, whose id is not known. Give --labels with all the classes.",
             )
         position = position.copy()
         position[new] = len(own) + np.arange(len(new))
-        ids = range(first := max(own.ids, default=-1) + 1, first + len(new))
-        return Labels(own.names + names, own.ids + tuple(ids)), position[changed.label]
+        return whole, position[changed.label]
 
 
 def join(
@@ -112,7 +109,7 @@ def join(
     original = joined = with_labels(detections, labels, stated=False)
     strange_class = strange_image = None
     if original.labels is not labels:
-        position = _positions(original.labels, labels)
+        position = class_positions(original.labels, labels)
         label = position[original.label]
         joined = replace(
             original, labels=labels, label=label, probabilities=_columns(original, position, len(labels))
@@ -180,15 +177,6 @@ def with_labels(detections: Detections, known: Labels, *, stated: bool) -> Detec
     )
 
 
-@lru_cache(maxsize=16)
-def _positions(own: Labels, known: Labels) -> Ints:
-    """Where each class is among the known ones, or -1."""
-    if own.named and known.named:
-        return name_positions(own.names, known.names)
-    position = {key: i for i, key in enumerate(known.ids) if not is_unlisted(known, i) or known is own}
-    return np.array([position.get(key, -1) for key in own.ids], np.int64)
-
-
 def _columns(detections: Detections, position: Ints, count: int) -> Floats | None:
     """The probabilities with column i moved to `position[i]`, or dropped for -1."""
     given = detections.probabilities
@@ -228,13 +216,13 @@ def _unknown_images(detections: Detections, rows: Bools, images: Images | None, 
     if images is None:
         owner, cause = "--images", "Their boxes are fractions, so their sizes are needed."
     elif rows.all() and len(images):
-        cause = f"None is there, so the two may be of different sets, or name images differently ({image_name(images, 0)!r})."
+        cause = f"None is among those, such as {image_name(images, 0)!r}: the sets or their names differ."
     else:
         cause = "Perhaps only some images are labelled."
     return InputError(
         detections.origin,
-        f"{rows.sum():,} detections are on {len(strangers):,} images that {owner} lacks, such as {example!r}. "
-        f"{cause} To leave them aside, give --ignore-unknown.",
+        f"{rows.sum():,} detections are on {len(strangers):,} images that {owner} lacks, "
+        f"such as {example!r}. {cause} To leave them aside, give --ignore-unknown.",
     )
 
 
@@ -243,6 +231,8 @@ def _unknown_classes(detections: Detections, rows: Bools, labels: Labels, owner:
     if unlisted := [i for i in strangers if is_unlisted(own, i) or not (own.named and labels.named)]:
         used = {own.ids[i] for i in np.unique(detections.label).tolist()}
         cause = likely_cause(used, {key for i, key in enumerate(own.ids) if not is_unlisted(own, i)})
+        if not labels.named:
+            cause = "Its own classes have no names. Give --labels, with all of them."
         example = f"category id {own.ids[unlisted[0]]}"
     else:
         from difflib import get_close_matches

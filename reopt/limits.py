@@ -1,7 +1,7 @@
 """The most that an input may hold. Each limit is far above real use; docs/formats.md lists them."""
 
 from reopt.errors import InputError
-from reopt.files import AnyPath
+from reopt.files import AnyPath, as_text, read_bytes
 
 MAX_BOXES_IN_IMAGE = 20_000
 MAX_LABELS = 20_000
@@ -9,7 +9,7 @@ MAX_NESTING = 60
 MAX_COORDINATE = 1e9
 MAX_SETTINGS_BYTES = 4 * 2**20
 """For YAML, which is read a hundred times more slowly than the other formats."""
-MAX_ANNOTATION_BYTES = 64 * 2**20
+MAX_ANNOTATION_BYTES = 16 * 2**20
 """For the file of a single image."""
 
 
@@ -22,6 +22,13 @@ def refuse_over(limit: int, count: int, what: str, source: AnyPath, cure: str, r
 def refuse_many_labels(count: int, source: AnyPath) -> None:
     """Raise if there are more classes than a matrix of them could hold."""
     refuse_over(MAX_LABELS, count, "classes", source, "Check which field holds the class.")
+
+
+def read_annotation(path: AnyPath) -> str:
+    """The text of a file that describes a single image."""
+    content = read_bytes(path)
+    refuse_over(MAX_ANNOTATION_BYTES, len(content), "bytes", path, "Check that it describes one image.")
+    return as_text(content, path)
 
 
 def too_deep(source: AnyPath) -> InputError:

@@ -4,6 +4,7 @@ A poor detector is no error. The input is refused only if another reading of the
 with the truth several times as often, on enough objects to rule out chance.
 """
 
+import logging
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,10 +12,12 @@ import numpy as np
 from reopt.arrays import Floats, Ints, rows_of
 from reopt.detections import Detections
 from reopt.errors import InputError
-from reopt.formats.class_names import is_unlisted, name_positions
+from reopt.formats.class_names import class_positions, is_unlisted
 from reopt.formats.columns import from_centres, from_corners
 from reopt.formats.image_names import match_images
 from reopt.truth import Truth
+
+log = logging.getLogger(__name__)
 
 _IMAGES = 100
 _OBJECTS_AN_IMAGE = 10
@@ -23,9 +26,11 @@ _TIMES_AS_OFTEN = 4
 _SAME_BOX = 0.7
 
 
-def refuse_disagreement(truth: Truth, detections: Detections) -> None:
+def check_agreement(truth: Truth, detections: Detections) -> None:
     """Raise if the best detections fit the truth far better when they are read in another way."""
-    rows, objects = _pairs(truth, detections)
+    image = match_images(detections.images, truth.images, detections.origin)
+    _mention_unvisited(truth, detections, image)
+    rows, objects = _pairs(truth, detections, image)
     boxes, wanted = detections.xywh[rows], truth.xywh[objects]
     sampled = len(np.unique(rows))
     hit = _overlap(boxes, wanted) >= _SAME_BOX
@@ -39,10 +44,8 @@ def refuse_disagreement(truth: Truth, detections: Detections) -> None:
                 f"few boxes fit an object of {truth.origin}, but many do if {reading}. "
                 "Convert them; see docs/formats.md.",
             )
-    if not (detections.labels.named and truth.labels.named):
-        return
     given, right = detections.label[rows[hit]], truth.label[objects[hit]]
-    joined = name_positions(detections.labels.names, truth.labels.names)
+    joined = class_positions(detections.labels, truth.labels)
     agreed = int((joined[given] == right).sum())
     for reading, label in _class_readings(detections, given):
         agrees = np.append(joined, -1)[label] == right
@@ -54,14 +57,28 @@ def refuse_disagreement(truth: Truth, detections: Detections) -> None:
             )
 
 
+def _mention_unvisited(truth: Truth, detections: Detections, found: Ints) -> None:
+    unvisited = np.diff(truth.offsets) > 0
+    labelled = unvisited.sum()
+    unvisited[found[(found >= 0) & (np.diff(detections.offsets) > 0)]] = False
+    if _ENOUGH <= unvisited.sum() < labelled < 3 * unvisited.sum():
+        log.warning(
+            "%s has nothing on %d of the %d images with objects, which all count as missed. "
+            "If the detector saw only a part of %s, give that part.",
+            detections.origin,
+            unvisited.sum(),
+            labelled,
+            truth.origin,
+        )
+
+
 def _far_better(other: int, as_read: int, out_of: int) -> bool:
     return other >= max(_ENOUGH, _TIMES_AS_OFTEN * as_read, out_of / 3)
 
 
-def _pairs(truth: Truth, detections: Detections) -> tuple[Ints, Ints]:
+def _pairs(truth: Truth, detections: Detections, found: Ints) -> tuple[Ints, Ints]:
     """On some images, each of the best few detections beside each of the first few objects."""
     busy = np.flatnonzero(np.diff(detections.offsets))
-    found = match_images(detections.images, truth.images, detections.origin)
     busy = busy[found[busy] >= 0]
     busy = busy[:: max(1, len(busy) // _IMAGES)]
     rows, offsets = rows_of(detections.offsets, busy)

@@ -13,6 +13,7 @@ from reopt.limits import MAX_BOXES_IN_IMAGE, MAX_COORDINATE, refuse_over
 _SAMPLE = 5000
 _MOST = 0.9
 _FEW = 3
+_LARGEST_FRACTION = 1.5
 
 
 def refuse_unusable(values: Floats, what: str, origin: str, where: Callable[[int], str]) -> None:
@@ -27,8 +28,22 @@ def refuse_unusable(values: Floats, what: str, origin: str, where: Callable[[int
         )
 
 
-def refuse_crowded(boxes: Boxes) -> None:
-    """Raise if an image has more boxes than the limit."""
+def check_boxes(boxes: Boxes, *, fractions: bool) -> None:
+    """Raise for an image past the limit, or for boxes that follow another convention."""
+    _refuse_crowded(boxes)
+    _refuse_wrong_convention(boxes, fractions)
+
+
+def check_frames(boxes: Boxes) -> None:
+    """`check_boxes` for a video loop: the full check runs only if the first box gives cause."""
+    _refuse_crowded(boxes)
+    if len(boxes):
+        (x, y, width, height), (right, bottom) = boxes.xywh[0].tolist(), boxes.images.sizes[0].tolist()
+        if min(width, height) <= _LARGEST_FRACTION or x + width > right or y + height > bottom:
+            _refuse_wrong_convention(boxes, fractions=False)
+
+
+def _refuse_crowded(boxes: Boxes) -> None:
     if len(boxes) > MAX_BOXES_IN_IMAGE:
         counts = np.diff(boxes.offsets)
         fullest = int(counts.argmax())
@@ -37,7 +52,7 @@ def refuse_crowded(boxes: Boxes) -> None:
         refuse_over(MAX_BOXES_IN_IMAGE, int(counts[fullest]), "boxes", boxes.origin, cure, where)
 
 
-def refuse_wrong_convention(boxes: Boxes, *, fractions: bool) -> None:
+def _refuse_wrong_convention(boxes: Boxes, fractions: bool) -> None:
     """Raise if nine in ten boxes are impossible as they were read."""
     if not len(boxes):
         return
@@ -48,11 +63,15 @@ def refuse_wrong_convention(boxes: Boxes, *, fractions: bool) -> None:
     if fractions:
         size = np.where(np.isnan(size), 1, size)
     slack = size * 0.02 + (size > 1)
-    tiny = (np.abs(xywh) <= 1.5).all(axis=1) & (xywh % 1 != 0).any(axis=1) & ~(size <= 2).any(axis=1)
+    tiny = (
+        (np.abs(xywh) <= _LARGEST_FRACTION).all(axis=1)
+        & (xywh % 1 != 0).any(axis=1)
+        & ~(size <= 2).any(axis=1)
+    )
     outside = (start + extent > size + slack).any(axis=1)
     negative = (extent < 0).any(axis=1)
     fit_as_corners = ((extent >= start) & ~(extent > size + slack)).all(axis=1)
-    if tiny.mean() >= _MOST and not fractions:
+    if tiny.mean() >= _MOST:
         share, fault = (
             tiny.mean(),
             "lie within the first pixel. They look like fractions of the image, not pixels",
@@ -62,9 +81,9 @@ def refuse_wrong_convention(boxes: Boxes, *, fractions: bool) -> None:
             negative.mean(),
             "have a negative size. They look like widths and heights given as corners",
         )
-    elif len(rows) >= _FEW and (outside | negative).mean() >= _MOST:
+    elif (len(rows) >= _FEW or (extent > 3 * size).all()) and (outside | negative).mean() >= _MOST:
         share, fault = (outside | negative).mean(), "reach outside their image. They look like "
-        if fractions or (size <= 1).all():
+        if (fractions or (size <= 1).all()) and np.median(extent / size) > _LARGEST_FRACTION:
             fault += "pixels, where fractions of the image are due"
         elif fit_as_corners.mean() >= _MOST:
             fault += "corners (x1, y1, x2, y2) given as x, y, width and height"

@@ -1,14 +1,37 @@
 """Giving names to the classes of an input that has numbers, and numbers to one that has names."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
 
 from reopt.arrays import Ints
 from reopt.errors import InputError
-from reopt.formats.builtin_labels import COCO
+from reopt.formats.builtin_labels import BUILTIN, COCO
 from reopt.formats.parsed import Classes
 from reopt.labels import Labels, positions
+
+
+def unnumbered(names: Iterable[str], first: int = -1) -> Labels:
+    """Labels for an input that has names alone. Their ids are negative, so that no file's id joins them."""
+    names = tuple(names)
+    return Labels(names, tuple(range(first, first - len(names), -1)))
+
+
+def has_ids(labels: Labels) -> bool:
+    """Whether files can refer to these classes by number."""
+    return any(key >= 0 for key in labels.ids)
+
+
+def extended(labels: Labels, names: tuple[str, ...]) -> Labels:
+    """The labels and then more, which have ids only if all are evidently from one built-in set."""
+    ids = unnumbered(names, min([0, *labels.ids]) - 1).ids
+    for builtin in BUILTIN.values():
+        found = positions(labels.names + names, builtin.names)
+        if min(found) >= 0 and tuple(builtin.ids[i] for i in found[: len(labels)]) == labels.ids != ():
+            ids = tuple(builtin.ids[i] for i in found[len(labels) :])
+            break
+    return Labels(labels.names + names, labels.ids + ids)
 
 
 def unlisted_name(key: int) -> str:
@@ -31,7 +54,12 @@ def completed(
     if classes is Classes.LISTED or (own.named and not known.named):
         return own, np.arange(len(own))
     if own.named:
-        return _completed_names(own, known, has_ids=classes is Classes.NAMES_AND_IDS)
+        return _completed_names(own, known, numbered=classes is Classes.NAMES_AND_IDS)
+    if len(own) and len(known) and not has_ids(known):
+        raise InputError(
+            origin,
+            "its classes are numbers, and the truth or model has only names. Give the detector's --labels.",
+        )
     known = _numbered(own, classes, known, origin, stated)
     position = _positions_of_ids(known)
     if extra := tuple(key for key in own.ids if key not in position):
@@ -45,20 +73,16 @@ def _positions_of_ids(labels: Labels) -> dict[int, int]:
     return {key: position for position, key in enumerate(labels.ids)}
 
 
-def _completed_names(own: Labels, known: Labels, *, has_ids: bool) -> tuple[Labels, Ints]:
-    found = list(name_positions(own.names, known.names))
+def _completed_names(own: Labels, known: Labels, *, numbered: bool) -> tuple[Labels, Ints]:
+    found = name_positions(own.names, known.names)
     taken = _positions_of_ids(known)
-    if has_ids and any(taken.get(key, -1) != at for key, at in zip(own.ids, found, strict=True)):
-        return own, np.arange(
-            len(own)
-        )  # It numbers its classes in another way, so the others' ids are unknown.
-    names, ids = list(known.names), list(known.ids)
-    for i, name in enumerate(own.names):
-        if found[i] < 0:
-            found[i] = len(names)
-            names.append(name)
-            ids.append(own.ids[i] if has_ids else max(ids, default=-1) + 1)
-    return Labels(tuple(names), tuple(ids)), np.array(found, np.int64)
+    if numbered and [taken.get(key, -1) for key in own.ids] != found.tolist():
+        return own, np.arange(len(own))  # Its numbering is another, so the other classes' ids are unknown.
+    if not (extra := np.flatnonzero(found < 0).tolist()):
+        return known, found
+    names, ids = tuple(own.names[i] for i in extra), tuple(own.ids[i] for i in extra)
+    whole = Labels(known.names + names, known.ids + ids) if numbered else extended(known, names)
+    return whole, np.where(found < 0, len(known) - 1 + np.cumsum(found < 0), found)
 
 
 @lru_cache(maxsize=16)
@@ -73,6 +97,15 @@ def name_positions(wanted: tuple[str, ...], among: tuple[str, ...]) -> Ints:
 @lru_cache(maxsize=16)
 def _positions_of_names(names: tuple[str, ...]) -> dict[str, int]:
     return {name: position for position, name in reversed(list(enumerate(names)))}
+
+
+@lru_cache(maxsize=16)
+def class_positions(own: Labels, known: Labels) -> Ints:
+    """Where each class is among the known ones, or -1: by name if both have names, and otherwise by id."""
+    if own.named and known.named:
+        return name_positions(own.names, known.names)
+    position = _positions_of_ids(known)
+    return np.array([position.get(key, -1) for key in own.ids], np.int64)
 
 
 def _numbered(own: Labels, classes: Classes, known: Labels, origin: str, stated: bool) -> Labels:
@@ -98,7 +131,7 @@ def _numbered(own: Labels, classes: Classes, known: Labels, origin: str, stated:
         return Labels(known.names, COCO.ids)
     raise InputError(
         origin,
-        "Ultralytics numbers COCO's classes 1 to 90 on COCO itself and 1 to 80 elsewhere, and this file fits both. "
+        "Ultralytics numbers COCO's classes 1 to 90 on COCO and 1 to 80 elsewhere, and this fits both. "
         "Give --labels coco for the first, or a COCO file whose categories run from 1 to 80.",
     )
 

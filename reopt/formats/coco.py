@@ -58,9 +58,7 @@ class Dataset:
         ids = _unique(table, "id", _column(table, "id"))
         names = [str(name or "") for name in _column(table, "file_name", blanks=True)]
         if lvis:
-            log.info(
-                "%s looks like LVIS. Its own protocol, with unchecked classes, is not applied.", self.origin
-            )
+            log.info("%s looks like LVIS, whose own protocol is not applied.", self.origin)
             urls = _column(table, "coco_url", blanks=True)
             names = [name or str(url or "").rpartition("/")[2] for name, url in zip(names, urls, strict=True)]
         return Images(
@@ -85,16 +83,18 @@ class Dataset:
         if not self.parts:
             return parse_table(self.records, scored=scored)
         table = self.part("annotations")
-        if not scored or "images" in self.parts:
-            # Other keys, such as a converter's `label`, must not be taken for columns.
-            table.names = [
-                name for name in table.names if name in ("image_id", "category_id", "bbox", "score")
-            ] or table.names
+        # Other keys, such as a converter's `label`, must not be taken for columns.
+        table.names = [
+            "image_id",
+            "category_id",
+            "bbox",
+            *["score"] * ("score" in table.names or table.empty),
+        ]
         parsed = parse_table(table, scored=scored)
         if not scored or "images" in self.parts:
             images = self.images()
             image = _listed(table, parsed.image, parsed.images.ids, images.ids, "image_id", "images")
-            parsed = replace(parsed, images=images, image=image)
+            parsed = replace(parsed, images=images, image=image, lists_images=True)
         if not scored or "categories" in self.parts:
             labels = self.labels()
             keys = parsed.labels.names if parsed.classes is Classes.NAMES else parsed.labels.ids
@@ -136,9 +136,7 @@ def _listed(table: Table, codes: Any, keys: Any, listed: Any, field: str, part: 
 def read_truth(path: Path, images: Images | None) -> Parsed:
     dataset = Dataset(path)
     if not dataset.parts and "score" in dataset.records.names:
-        raise InputError(
-            path, "holds detections, with scores. The ground truth goes first, then the detections."
-        )
+        raise InputError(path, "holds detections. The truth goes first, then the detections.")
     return dataset.parse(scored=False)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from reopt.arrays import Floats, Ints
 from reopt.errors import InputError
+from reopt.formats.class_names import unnumbered
 from reopt.formats.delimited import column_key
 from reopt.formats.parsed import Classes, Edits, Parsed
 from reopt.formats.table import Change, Key, Table, as_key, distinct, distinct_ids, merged
@@ -171,6 +172,7 @@ def parse_table(table: Table, *, scored: bool) -> Parsed:
         label=label,
         classes=Classes.IDS if not class_name else Classes.NAMES_AND_IDS if class_id else Classes.NAMES,
         xywh=xywh,
+        lists_images=bool(blank.any()),
         score=table.numbers(score) if scored and score else None,
         flags={flag: table.numbers(name, 1, np.nan if flag == "area" else 0) for flag, name in flags.items()},
         records=TableRecords(
@@ -228,8 +230,10 @@ def _classes(
         position = np.full(len(keys), -1)
         position[order] = np.arange(len(order))
         label = position[label]
-    numbers = tuple(ids[i] for i in order) if int in found else tuple(range(len(order)))
-    labels = Labels(tuple(str(keys[i]) for i in order), numbers, named=str in found)
+    names = tuple(str(keys[i]) for i in order)
+    labels = (
+        Labels(names, tuple(ids[i] for i in order), named=str in found) if int in found else unnumbered(names)
+    )
     return found[int][0] if int in found else None, column if str in found else None, label, labels
 
 

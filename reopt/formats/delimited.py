@@ -1,5 +1,6 @@
 """CSV-like text, as people and spreadsheets save it."""
 
+import codecs
 import csv
 import io
 import re
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from reopt.errors import InputError
-from reopt.files import AnyPath, read_text
+from reopt.files import AnyPath, as_text, read_bytes
 
 IsHeader = Callable[[list[str]], bool]
 
@@ -66,6 +67,8 @@ class Sheet:
     """As spelled, less spaces around each title. Empty if no row was accepted as the header."""
     lines_above: int
     """How many lines come before the first row of data."""
+    mark: str
+    """The byte-order mark, if the file has one."""
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row's line number and its cells, stripped. Under a header, all rows have its width."""
@@ -116,7 +119,8 @@ def read_sheet(path: AnyPath, is_header: IsHeader = lambda cells: False) -> Shee
 
     Without such a row, `header` is empty, and the separator is the one that splits the most rows.
     """
-    text = read_text(path)
+    content = read_bytes(path)
+    text, mark = as_text(content, path), "\ufeff" * content.startswith(codecs.BOM_UTF8)
     stated = _SEPARATOR_LINE.match(text)
     skip = 1 if stated else 0
     splits = {}
@@ -127,13 +131,13 @@ def read_sheet(path: AnyPath, is_header: IsHeader = lambda cells: False) -> Shee
                 while not cells[-1]:
                     cells.pop()
                 if is_header(cells):
-                    return Sheet(str(path), text, separator, cells, line)
+                    return Sheet(str(path), text, separator, cells, line, mark)
                 splits[separator] += len(cells) > 1
         except csv.Error:
             continue  # Quotes make sense only under the file's own separator.
     # Decimal commas split as many rows as the true separator does, so commas lose a tie.
     best = max(reversed(splits), key=splits.__getitem__) if any(splits.values()) else next(iter(splits))
-    return Sheet(str(path), text, best, [], skip)
+    return Sheet(str(path), text, best, [], skip, mark)
 
 
 def _rows(text: str, separator: str, skip: int) -> Iterator[tuple[int, list[str]]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from reopt.arrays import Ints
 from reopt.errors import InputError
-from reopt.images import Images
+from reopt.images import ImageId, Images
 
 PICTURE = re.compile(r"\.(jpe?g|png|bmp|webp|tiff?|gif|ppm|pgm|jp2|avif|mpo)$", re.IGNORECASE)
 _CITYSCAPES = re.compile(r"_(leftImg8bit|gtFine_polygons|gtCoarse_polygons)$")
@@ -21,6 +21,12 @@ def picture_stem(name: str) -> str:
     ('cat.rf.01', 'cat.rf.01')
     """
     return PICTURE.sub("", name.replace("\\", "/").rpartition("/")[2])
+
+
+def stem_ids(names: list[str]) -> list[ImageId]:
+    """Ids for images that have only names: the stems, or the names where stems repeat."""
+    stems = [picture_stem(name) for name in names]
+    return [*(stems if len(set(stems)) == len(stems) else names)]
 
 
 def _tail(name: str, parts: int) -> str:
@@ -85,7 +91,7 @@ def match_images(own: Images, known: Images, origin: str) -> Ints:
     if len(unclear := np.flatnonzero((found == _AMBIGUOUS) | (uses[np.maximum(found, -1)] > 1))):
         raise InputError(
             origin,
-            f"cannot tell which image {image_name(own, unclear[0])!r} is, since several share that name or stem. "
+            f"cannot tell which image {image_name(own, unclear[0])!r} is: several share that name. "
             "Give each image a name of its own.",
         )
     return found
@@ -106,5 +112,5 @@ def described_by(own: Images, known: Images, found: Ints, *, rename: bool) -> Im
         if rename or known.folder or not names[i]:
             names[i] = known.file_names[match] or names[i]
     given = known.sizes[found[matched]]
-    sizes[matched] = np.where(np.isnan(given), sizes[matched], given)
+    sizes[matched] = np.where((given > 0).all(axis=1, keepdims=True), given, sizes[matched])
     return Images(ids, names, sizes, own.folder if known.folder is None else known.folder)

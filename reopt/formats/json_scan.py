@@ -172,8 +172,9 @@ def scan(
                 at = _after_space(text, at + 1)
                 if depth == 1 and field >= 0:
                     slot, last_slot = slots[at_(field)], slots[at_(field + 1)] - 1
-                    if spans[row, at_(field), 0]:
-                        numbers[row, at_(last_slot)] = np.nan  # A repeated key replaces the earlier one.
+                    if spans[row, at_(field), 0]:  # A repeated key replaces the earlier one.
+                        for earlier in range(slot, last_slot + 1):
+                            numbers[row, at_(earlier)] = np.nan
                     spans[row, at_(field), 0] = at
             byte = text[at_(at)]
             if byte == _OPEN_OBJECT or byte == _OPEN_LIST:  # noqa: SIM109

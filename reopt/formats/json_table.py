@@ -52,12 +52,12 @@ class JsonTable(Table):
         self.listed = text[start : start + 1] == b"["
         self.start, self.stop = start, len(text) if stop is None else stop
         self._first = after_space(text, start + self.listed)
-        self._empty = text[self._first : self._first + 1] == (b"]" if self.listed else b"")
+        self.empty = text[self._first : self._first + 1] == (b"]" if self.listed else b"")
 
     @cached_property
     def names(self) -> list[str]:  # type: ignore[override]
         """The keys of the first object."""
-        if self._empty:
+        if self.empty:
             return []
         self._set_fields({})
         (start, stop), *_ = self._scan(self._first, self._first + 1)[0][0][1][0].tolist()
@@ -71,7 +71,7 @@ class JsonTable(Table):
 
     def prepare(self, widths: dict[str, int]) -> None:
         self._set_fields(widths)
-        blocks, end = ([self._new_block(0)], self._first + self.listed) if self._empty else self._scan_all()
+        blocks, end = ([self._new_block(0)], self._first + self.listed) if self.empty else self._scan_all()
         if (end := after_space(self.text, end)) < self.stop:
             raise self._broken(end)
         self._numbers = [numbers for numbers, _ in blocks]

@@ -13,11 +13,13 @@ from reopt.formats.registry import suffix_of
 from reopt.labels import Labels
 from reopt.limits import MAX_NESTING, MAX_SETTINGS_BYTES, refuse_many_labels, refuse_over, too_deep
 
+LabelsSpec = Labels | AnyPath
+
 _NAME_TITLES = ("name", "label", "class", "category", "class_name", "category_name", "label_name")
 _ID_TITLES = ("id", "index", "class_id", "category_id", "label_id")
 
 
-def read_labels(spec: Labels | AnyPath) -> Labels:
+def read_labels(spec: LabelsSpec) -> Labels:
     """Classes from `coco`, `coco80`, `voc` or `cityscapes`, or from a JSON, YAML, CSV or text file."""
     if isinstance(spec, Labels):
         return spec
@@ -78,7 +80,7 @@ def _table_labels(path: Path) -> Labels:
     rows = list(sheet.rows())
     name, key = sheet.column(*_NAME_TITLES), sheet.column(*_ID_TITLES)
     if name is None:
-        # Without a header: names alone, or an id first and the name last, as Objects365 and Open Images have it.
+        # No header: the name is last, and an id may be first, as in Objects365.
         name = -1
         key = 0 if all(len(cells) > 1 and cells[0].isdecimal() for _, cells in rows) else None
     names = tuple(plain_cell(cells[name]) for _, cells in rows)
@@ -94,7 +96,7 @@ def _whole(text: Any, path: Path, where: str) -> int:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    """A YAML mapping with every value as text, so that `no` and `1` stay names. Tags and aliases are refused."""
+    """A mapping with every value as text, so that `no` and `1` stay names. Tags and aliases are refused."""
     import yaml
 
     text = read_text(path)

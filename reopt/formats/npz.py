@@ -152,7 +152,7 @@ def read_detections(path: Path, images: Images | None) -> Parsed:
         image=image,
         labels=Labels(tuple(arrays["category_name"].tolist() if named else map(str, ids)), tuple(ids), named),
         label=label,
-        classes=Classes.LISTED if named else Classes.IDS,
+        classes=(Classes.LISTED if max(ids) >= 0 else Classes.NAMES) if named else Classes.IDS,
         xywh=arrays["bbox"].astype(np.float64),
         score=score.astype(np.float64),
         probabilities=probabilities,

@@ -8,6 +8,7 @@ import numpy as np
 
 from reopt.arrays import Bools, Ints
 from reopt.detections import Detections
+from reopt.formats.class_names import has_ids
 from reopt.formats.columns import TableRecords
 from reopt.formats.parsed import Classes, Edits, Parsed, Source
 from reopt.labels import positions
@@ -78,7 +79,7 @@ class Output:
         columns = {"image_id": each(boxes.images.ids, image)}
         if any(boxes.images.file_names):
             columns["file_name"] = each(boxes.images.file_names, image)
-        if not (isinstance(boxes.source, Source) and boxes.source.classes is Classes.NAMES):
+        if has_ids(boxes.labels) or not boxes.labels.named:
             columns["category_id"] = each(boxes.labels.ids, label)
         if boxes.labels.named:
             columns["category_name"] = each(boxes.labels.names, label)

@@ -63,6 +63,8 @@ class Parsed:
     """`Records` for detections; for truth, only its `where` is needed."""
     fractions: bool = False
     """Whether `xywh` is in fractions of each image's size."""
+    lists_images: bool = True
+    """False if the input has no trace of an image without boxes."""
     score: Floats | None = None
     probabilities: Floats | None = None
     flags: dict[str, Floats] = field(default_factory=dict)

@@ -1,22 +1,30 @@
 """`--images`: sizes and pictures, from a COCO file or a folder."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from reopt.errors import InputError
 from reopt.files import AnyPath
-from reopt.formats.image_names import PICTURE, picture_stem
+from reopt.formats.image_names import PICTURE, stem_ids
 from reopt.formats.registry import files_under
 from reopt.images import Images
 from reopt.progress import progress
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+ImagesSpec = Images | AnyPath
 
 _ORIENTATION = 0x0112
 _QUARTER_TURNS = (5, 6, 7, 8)
 
 
-def read_images(spec: Images | AnyPath) -> Images:
+def read_images(spec: ImagesSpec) -> Images:
     """Images with their sizes, from a COCO file's `images` or from the pictures under a folder."""
     if isinstance(spec, Images):
         return spec
@@ -44,18 +52,24 @@ def measured(folder: Path, names: list[str]) -> Images:
         for size, name in zip(sizes, names, strict=True):
             size[:] = _size(folder / name)
             advance(1)
-    stems = [picture_stem(name) for name in names]
-    return Images([*(stems if len(set(stems)) == len(stems) else names)], names, sizes, folder)
+    return Images(stem_ids(names), names, sizes, folder)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator["Image"]:
+    """A picture, which is decoded only if its pixels are asked for."""
+    from PIL import Image
+
+    try:
+        with Image.open(path) as picture:
+            yield picture
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(path, f"cannot be read as a picture ({error}). Replace or remove it.") from None
 
 
 def _size(path: Path) -> tuple[int, int]:
     """The size as shown, after any turn that the camera noted, which is how detectors load a picture."""
-    from PIL import Image
-
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as picture:
-            # Asking a PNG for EXIF data that its header lacks would decode all of it.
-            turned = "exif" in picture.info and picture.getexif().get(_ORIENTATION) in _QUARTER_TURNS
-            return (picture.height, picture.width) if turned else picture.size
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(path, f"cannot be read as a picture ({error}). Replace or remove it.") from None
+    with warnings.catch_warnings(action="ignore"), opened(path) as picture:
+        # Asking a PNG for EXIF data that its header lacks would decode all of it.
+        turned = "exif" in picture.info and picture.getexif().get(_ORIENTATION) in _QUARTER_TURNS
+        return (picture.height, picture.width) if turned else picture.size

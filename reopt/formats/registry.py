@@ -21,7 +21,7 @@ class Format:
     name: str
     title: str
     file: str
-    """Matches a file that is given alone."""
+    """Matches the path of a file that is given alone."""
     member: str = ""
     """Matches the files of a folder in this format."""
 
@@ -30,16 +30,16 @@ class Format:
         return getattr(import_module(f"reopt.formats.{self.name}"), name, None)
 
 
-_VOC_RESULTS = r"det_[a-z0-9]+_.+\.txt$"
+_VOC_RESULTS = r"(^|/)(comp\d[^/]*_)?det_[a-z0-9]+_[^/]+\.txt$"
 FORMATS = (
     Format("cityscapes", "Cityscapes polygons", r"_polygons\.json$", r"_polygons\.json$"),
     Format("coco", "COCO JSON", r"\.json$"),
     Format("json_lines", "JSON Lines", r"\.(jsonl|ndjson)$"),
-    Format("voc_results", "VOC results", _VOC_RESULTS, rf"(^|/)(comp\d[^/]*_)?{_VOC_RESULTS}"),
+    Format("voc_results", "VOC results", _VOC_RESULTS, _VOC_RESULTS),
+    Format("voc_xml", "VOC XML", r"(\.xml|/imagesets/[^/]+/[^/]+\.txt)$", r"\.xml$"),
     Format("csv_table", "CSV", r"\.(csv|tsv|txt)$"),
     Format("parquet", "Parquet", r"\.(parquet|pq)$"),
     Format("npz", ".npz probabilities", r"\.npz$"),
-    Format("voc_xml", "VOC XML", r"\.xml$", r"\.xml$"),
     Format("yolo", "YOLO", r"\.ya?ml$", r"\.(txt|ya?ml)$"),
 )
 BY_NAME = {known.name: known for known in FORMATS}
@@ -74,7 +74,7 @@ def members(path: Path, format_name: str) -> tuple[Path, list[str]]:
 
 def named_by(path: Path) -> Format | None:
     """The format that a file's name stands for."""
-    name = path.name.lower().removesuffix(".gz")
+    name = path.absolute().as_posix().lower().removesuffix(".gz")
     return next((known for known in FORMATS if re.search(known.file, name)), None)
 
 

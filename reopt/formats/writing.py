@@ -21,6 +21,10 @@ def write_detections(detections: Detections, path: AnyPath, format: str | None =
     source = detections.source if isinstance(detections.source, Source) else None
     own = BY_NAME.get(source.format) if source else None
     refuse_overwrite(path, [source.path if source else None])
+    if source and source.path and source.path.is_dir() and path.resolve().is_relative_to(source.path):
+        raise InputError(
+            path, "lies within the input, and would be read as part of it. Choose another output."
+        )
     target = _target(path, format, own)
     if target is own and output.parsed:
         content = output.parsed.records.rewritten(output.edits)
@@ -37,7 +41,7 @@ def write_detections(detections: Detections, path: AnyPath, format: str | None =
 
 
 def output_name(detections: Detections, stem: str) -> str:
-    """A name under which `write_detections` keeps the input's format: `stem`, with a suffix unless a folder."""
+    """A name under which `write_detections` keeps the input's format: `stem` and any suffix."""
     source = detections.source
     if not isinstance(source, Source) or source.path is None:
         return f"{stem}.json"

@@ -1,0 +1,48 @@
+"""`reopt detect`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import reopt
+from kgstore_cli import options, terminal
+
+
+def detect(
+    pictures: Annotated[
+        Path, Argument(metavar="IMAGES", help="A folder of pictures, or a COCO file that lies beside them.")
+    ],
+    detector: Annotated[
+        str, Option(metavar="NAME", help="fasterrcnn, detr, another fasterrcnn_* model, or a DETR folder.")
+    ],
+    output: Annotated[
+        Path,
+        Option("--output", "-o", metavar="DETECTIONS", help="A .json file; .npz keeps DETR's probabilities."),
+    ],
+    weights: Annotated[
+        Path | None, Option(metavar="FILE", help="Your own state dict. Default: download COCO weights.")
+    ] = None,
+    labels: options.LabelsOption = None,
+    batch_size: Annotated[int, Option(metavar="N", min=1, help="Pictures at a time.")] = 4,
+    device: Annotated[
+        str | None, Option(metavar="NAME", help="cpu, cuda:1 or the like. Default: a GPU if there is one.")
+    ] = None,
+) -> None:
+    """Run Faster R-CNN or DETR on pictures, keeping low scores.
+
+    Example: reopt detect photos --detector detr -o detections.npz
+    """
+    from reopt.files import refuse_overwrite
+    from reopt.formats.registry import suffix_of
+
+    refuse_overwrite(output, [pictures, weights, labels])
+    found = reopt.detect_pictures(
+        pictures, detector, weights=weights, labels=labels, batch_size=batch_size, device=device
+    )
+    reopt.write_detections(found, output)
+    terminal.show(f"Wrote {len(found):,} boxes on {len(found.images):,} pictures to {output}")
+    if found.probabilities is not None and suffix_of(output) != ".npz":
+        terminal.say("This detector gives every class's probability. To keep those, end the output in .npz.")
+    run = terminal.command_line("reopt", "run", "TRUTH", output, "--images", pictures, "-o", "out")
+    terminal.say(f"Next: with ground truth for these pictures, see whether re-scoring helps: {run}")

@@ -1,0 +1,1 @@
+"""Running a detector on pictures. This needs the `detect` extra."""

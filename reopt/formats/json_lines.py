@@ -1,0 +1,30 @@
+"""JSON Lines: an object a line, a line a box."""
+
+from pathlib import Path
+
+import msgspec
+
+from reopt.formats.columns import parse_table
+from reopt.formats.json_table import JsonTable, after_space, read_json
+from reopt.formats.output import Output
+from reopt.formats.parsed import Parsed
+from reopt.images import Images
+
+
+def _table(path: Path) -> JsonTable:
+    text = read_json(path)
+    return JsonTable(str(path), text, after_space(text))
+
+
+def read_truth(path: Path, images: Images | None) -> Parsed:
+    return parse_table(_table(path), scored=False)
+
+
+def read_detections(path: Path, images: Images | None) -> Parsed:
+    return parse_table(_table(path), scored=True)
+
+
+def write(output: Output, path: Path) -> bytes:
+    if copied := output.json_objects(b"\n"):
+        return b"%b\n" % copied
+    return msgspec.json.Encoder().encode_lines(output.records())

@@ -1,0 +1,156 @@
+"""A whole job: find the shards, clear what is stale, re-score each, and check that no image was split."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from reopt.errors import InputError
+from reopt.files import AnyPath, refuse_overwrite
+from reopt.formats.image_names import image_name
+from reopt.formats.label_files import LabelsSpec, read_labels
+from reopt.formats.pictures import ImagesSpec, read_images
+from reopt.formats.registry import files_under, named_by
+from reopt.images import Images
+from reopt.labels import Labels
+from reopt.progress import progress
+from reopt.shards.cluster import on_cluster
+from reopt.shards.finding import find_shards
+from reopt.shards.job import RECEIPTS, Finished, Job, Rescorer, image_hashes
+
+
+@dataclass(frozen=True)
+class ShardSummary:
+    """What a job's output holds."""
+
+    shards: int
+    reused: int
+    """Shards that an earlier run had finished."""
+    images: int
+    boxes: int
+
+    def __str__(self) -> str:
+        reused = f" ({self.reused:,} done before)" if self.reused else ""
+        return f"{self.boxes:,} boxes on {self.images:,} images, in {self.shards:,} shards{reused}"
+
+
+def rescore_shards(
+    source: AnyPath,
+    rescorer: Rescorer,
+    output: AnyPath,
+    *,
+    labels: LabelsSpec | None = None,
+    images: ImagesSpec | None = None,
+    ignore_unknown: bool = False,
+    scheduler: str | None = None,
+) -> ShardSummary:
+    """Re-score a folder or pattern of shards into a folder, under the same names, a shard at a time.
+
+    Shards that an earlier run finished are kept, unless they, the rescorer or an option has changed.
+    `scheduler` is the address of a Dask scheduler whose workers see the same files.
+    """
+    folder, names = find_shards(source)
+    output = Path(output).resolve()
+    refuse_overwrite(output, [folder])
+    if Path(source).is_dir() and output.is_relative_to(folder):
+        raise InputError(
+            output, "lies among the shards, and would be read as some. Choose a folder elsewhere."
+        )
+    if output.is_file() or (not output.exists() and named_by(output)):
+        raise InputError(
+            output, "shards are written to a folder, each in its own format. Give a folder's name."
+        )
+    for name in names:
+        refuse_overwrite(output / name, [folder / name])
+    labels = None if labels is None else read_labels(labels)
+    images = None if images is None else read_images(images)
+    settings = _settings(rescorer, labels, images, ignore_unknown)
+    job = Job(folder, output, rescorer, labels, images, ignore_unknown, settings)
+    try:
+        (output / RECEIPTS).mkdir(parents=True, exist_ok=True)
+        with FileLock(output / RECEIPTS / "lock", timeout=0):
+            finished = _run(job, names, scheduler)
+    except Timeout:
+        raise InputError(
+            output, "another job is writing here. Wait for it, or choose another folder."
+        ) from None
+    except OSError as error:
+        raise InputError(output, f"cannot be written: {error.strerror}. Choose another output.") from None
+    return ShardSummary(
+        shards=len(finished),
+        reused=sum(shard.reused for shard in finished),
+        images=sum(len(shard.images) for shard in finished),
+        boxes=sum(shard.boxes for shard in finished),
+    )
+
+
+def _settings(rescorer: Rescorer, labels: Labels | None, images: Images | None, ignore_unknown: bool) -> str:
+    facts = [version("kgstore"), rescorer.fingerprint, labels and (labels.names, labels.ids), ignore_unknown]
+    digest = hashlib.sha256(json.dumps(facts).encode())
+    if images is not None:
+        digest.update(image_hashes(images).tobytes() + images.sizes.tobytes())
+    return digest.hexdigest()
+
+
+def _run(job: Job, names: list[str], scheduler: str | None) -> list[Finished]:
+    _clear_stale(job, set(names))
+    finished = []
+    with progress("Re-scoring shards", len(names)) as advance:
+        for shard in on_cluster(job, names, scheduler) if scheduler else map(job.run, names):
+            finished.append(shard)
+            advance(1)
+            # At each doubling, so that a job split the wrong way stops early, at little cost to the others.
+            if len(finished).bit_count() == 1 or len(finished) == len(names):
+                _refuse_split_images(job, finished)
+    _clear_drafts(job.output, set(names))
+    return finished
+
+
+def _clear_stale(job: Job, names: set[str]) -> None:
+    """Remove earlier outputs that this job would not make, so that a folder never mixes two jobs."""
+    noted = {
+        name.removesuffix(".done") for name in files_under(job.output / RECEIPTS) if name.endswith(".done")
+    }
+    strangers = [name for name in files_under(job.output) if name in names and name not in noted]
+    if strangers:
+        raise InputError(
+            job.output, f"already holds {strangers[0]}, which no earlier job wrote. Choose a new folder."
+        )
+    if gone := sorted(name for name in noted - names if (job.output / name).exists()):
+        raise InputError(
+            job.output,
+            f"holds {gone[0]}, from a shard that is not among these. Remove it, or choose a new folder.",
+        )
+    for name in noted:
+        if job.receipt(name)[0].get("from", [None])[0] != job.settings:
+            job.discard(name)
+
+
+def _clear_drafts(output: Path, names: set[str]) -> None:
+    """A killed process leaves the file it was writing, under the name that `written_whole` gave it."""
+    for draft in output.rglob(".????????.*"):
+        name = draft.with_name(draft.name[10:]).relative_to(output).as_posix()
+        if re.match(r"\.[0-9a-f]{8}\.", draft.name) and (name in names or name.startswith(f"{RECEIPTS}/")):
+            draft.unlink(missing_ok=True)
+
+
+def _refuse_split_images(job: Job, finished: list[Finished]) -> None:
+    hashes = np.sort(np.concatenate([shard.images for shard in finished]))
+    if not len(repeated := hashes[1:][hashes[1:] == hashes[:-1]]):
+        return
+    holders = sorted(shard.name for shard in finished if repeated[0] in shard.images)
+    for shard in finished:
+        if np.isin(shard.images, repeated).any():
+            job.discard(shard.name)
+    images = job.read(holders[0]).images
+    example = image_name(images, int(np.argmax(image_hashes(images) == repeated[0])))
+    raise InputError(
+        job.source,
+        f"image {example!r} is in both {holders[0]} and {holders[-1]}, "
+        "and its scores depend on all of its boxes. Put each image within one shard.",
+    )
