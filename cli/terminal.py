@@ -31,7 +31,6 @@ def new_app(description: str) -> typer.Typer:
     """A command group with plain help, which loads several times faster than Rich's."""
     return typer.Typer(
         help=description,
-        callback=lambda: None,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,

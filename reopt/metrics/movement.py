@@ -43,8 +43,7 @@ def moved_rows(before: Detections, after: Detections) -> tuple[Ints, Ints]:
 
 def partners(before: Detections, after: Detections) -> Ints:
     """For each row of `after`, the row of `before` with its box, and if possible its label; or -1."""
-    columns = ("offsets", "xywh", "label")
-    if all(np.array_equal(getattr(before, name), getattr(after, name)) for name in columns):
+    if np.array_equal(before.offsets, after.offsets) and np.array_equal(before.xywh, after.xywh):
         return np.arange(len(after))
     partner, unclaimed = np.full(len(after), -1), np.ones(len(before), bool)
     for with_label in (True, False):
@@ -56,13 +55,15 @@ def partners(before: Detections, after: Detections) -> Ints:
 
 
 def _keys(detections: Detections, rows: Ints, with_label: bool) -> Ints:
-    """A 64-bit hash of each row's image and box, counted up over repeats."""
+    """Each row's image above a hash of its box, counted up over repeats. They are nearly in order already."""
     # A hundredth of a pixel, so that a box is still itself after a trip through another format.
     sides = (detections.xywh[rows].round(2) + 0.0).view(np.uint64).T
-    keys = np.zeros(len(rows), np.uint64)
-    for column in (detections.image[rows], detections.label[rows] * with_label, *sides):
+    keys: Ints = np.zeros(len(rows), np.uint64)
+    for column in (detections.label[rows] * with_label, *sides):
         keys = (keys ^ (keys >> 29) ^ column.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
         keys = (keys ^ (keys >> 32)) * np.uint64(0xBF58476D1CE4E5B9)
+    image_bits = len(detections.images).bit_length() + 1
+    keys = detections.image[rows].astype(np.uint64) << 64 - image_bits | keys >> image_bits
     order = np.argsort(keys, kind="stable")
     ordered = keys[order]
     keys[order] += (np.arange(len(keys)) - np.searchsorted(ordered, ordered)).astype(np.uint64)

@@ -86,7 +86,7 @@ def _series(axes: Axes, sweeps: Sequence["Sweep"], across: Sequence[Floats | lis
         name = " " + drawing.short(sweep.name, 12)  # Matplotlib hides a label that starts with "_".
         axes.plot(*spots[:, epsilon <= 1], label=name, **look)
         axes.plot(*spots[:, epsilon >= 1], linestyle=(0, (3, 2)), markerfacecolor="white", **look)
-    drawing.legend_above(axes)
+    drawing.legend_above(axes, 2 if len(sweeps) == 4 else 3)
 
 
 def _kinds(hit: Bools) -> list[tuple[str, Bools, str]]:

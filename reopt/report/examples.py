@@ -15,14 +15,15 @@ from reopt.metrics import Matches
 from reopt.metrics.movement import partners
 from reopt.reasons import Explanation
 
-WIDTH = 480
-"""Of a frame, in the page's units."""
+_WIDTH = 480
+"""Of a frame, in the page's units. A panorama gets twice that, and a row to itself."""
 _IMAGES, _MOVES, _OBJECTS, _REASONS = 3, 3, 60, 3
 _WORTH_SHOWING = 0.01
 _PICTURE_PIXELS = 720
 _FLAG = (92, 30)
 
 Explain = Callable[[int], list[Explanation]]
+Spot = tuple[float, float]
 Box = tuple[float, float, float, float]
 
 
@@ -50,7 +51,7 @@ class Move:
     """A box whose score mattered to its image. One side may lack it."""
 
     box: Box
-    flag: tuple[float, float]
+    flag: Spot
     """Where its letter and score go."""
     before: State | None
     after: State | None
@@ -59,10 +60,11 @@ class Move:
 
 @dataclass(frozen=True)
 class Example:
-    """One image, in a frame `WIDTH` wide."""
+    """One image, in the units of its frame."""
 
     position: int
     name: str
+    width: float
     height: float
     picture: str | None
     """A data URL."""
@@ -75,16 +77,17 @@ def helped_and_hurt(before: Matches, after: Matches, explain: Explain | None) ->
     old, new = before.detections, after.detections
     if not len(old) or not len(new):
         return {}
-    # Only the order of scores matters to AP, so each new score stands in for the old score of its rank.
-    scale = np.sort(old.score)[::-1]
-    ranks = np.searchsorted(np.sort(-new.score), -new.score).clip(max=len(scale) - 1)
-    low, high = min(scale[-1], 0), max(scale[0], 1)
-    gain = _credit(after, (scale[ranks] - low) / (high - low))
-    lost = _credit(before, (old.score - low) / (high - low))
     partner = partners(old, new)
-    paired = partner >= 0
-    gain[paired] -= lost[partner[paired]]
-    dropped = np.setdiff1d(np.arange(len(old)), partner)
+    dropped = np.flatnonzero(np.bincount(partner[partner >= 0], minlength=len(old)) == 0)
+    lost = _credit(before, old.score)
+    # A change of scale alone does nothing for AP, and a change of rank alone cannot be seen on the page.
+    # So a row's gain is the lesser of two: by its new score, and by the old score of its new rank.
+    of_rank = np.empty(len(new))
+    of_rank[np.argsort(-new.score)] = np.sort(old.score)[::-1].take(np.arange(len(new)), mode="clip")
+    gains = [
+        _credit(after, score) - np.where(partner >= 0, lost[partner], 0) for score in (new.score, of_rank)
+    ]
+    gain = np.clip(0, np.minimum(*gains), np.maximum(*gains))
     changes = _Changes(
         before,
         after,
@@ -106,6 +109,8 @@ def helped_and_hurt(before: Matches, after: Matches, explain: Explain | None) ->
 
 def _credit(matches: Matches, score: Floats) -> Floats:
     """How much less squared error each row has than it would with a score of 0."""
+    low, high = score.min(initial=0), score.max(initial=1)
+    score = (score - low) / (high - low)
     return 2 * score * matches.hit_share - score**2 * matches.counted_share
 
 
@@ -128,32 +133,31 @@ class _Changes:
         if not width > 0 or not height > 0:
             corners = np.vstack([boxes.xyxy[:, 2:] for boxes in (objects, *found)])
             width, height = picture_size or 1.03 * corners.max(axis=0, initial=1e-6)
+        frame_width = _WIDTH * (2 if width > 2.2 * height else 1)
+        frame = (frame_width, round(float(frame_width * height / width), 1))
 
         def framed(xywh: Floats) -> Box:
-            left, top, across, down = (xywh * WIDTH / width).round(1).tolist()
+            left, top, across, down = (xywh * frame_width / width).round(1).tolist()
             return left, top, max(across, 0), max(down, 0)
 
         reasons = {(each.row, each.label): each.reasons[:_REASONS] for each in explanations}
         here = np.flatnonzero(self.image == image)
         here = here[np.argsort(-sign * self.gain[here], kind="stable")[:_MOVES]]
         moves: list[Move] = []
-        frame_height = round(float(WIDTH * height / width), 1)
         for at in here[sign * self.gain[here] > 0.15 * sign * self.gain[here[0]]]:
             was, now = State.of(self.before, self.old[at]), State.of(self.after, self.new[at])
             box = framed(new.xywh[self.new[at]] if now else old.xywh[self.old[at]])
             why = reasons.get((int(new.row[self.new[at]]), now.label), ()) if now else ()
-            moves.append(
-                Move(box, _free_spot(box, frame_height, [move.flag for move in moves]), was, now, why)
-            )
+            moves.append(Move(box, _free_spot(box, frame, [move.flag for move in moves]), was, now, why))
         name = truth.images.file_names[image] or f"Image {truth.images.ids[image]}"
         outlines = list(zip(map(framed, objects.xywh[:_OBJECTS]), objects.names, strict=False))
-        return Example(image, name, frame_height, picture, outlines, moves)
+        return Example(image, name, *frame, picture, outlines, moves)
 
 
-def _free_spot(box: Box, frame_height: float, taken: list[tuple[float, float]]) -> tuple[float, float]:
+def _free_spot(box: Box, frame: Spot, taken: list[Spot]) -> Spot:
     """A place for a flag above or below the box, inside the frame and clear of other flags."""
-    width, height = _FLAG
-    left, top = min(max(box[0], 0), WIDTH - width), min(max(box[1], 0), frame_height - height)
+    (width, height), (frame_width, frame_height) = _FLAG, frame
+    left, top = min(max(box[0], 0), frame_width - width), min(max(box[1], 0), frame_height - height)
     spots = [(left, box[1] - height), (left, box[1] + box[3] + 2)]
     spots += [(left, top + rows * height) for rows in (0, -2, 1, -3, 2, 3)]
     free = (

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -16,6 +17,11 @@ from reopt.metrics import Change, interval, points, signed
 def direction(change: Change) -> str:
     """`up` or `down` where the whole interval is on that side of zero, and otherwise `level`."""
     return "up" if change.low > 0 else "down" if change.high < 0 else "level"
+
+
+def _minus(text: str) -> str:
+    """Negative numbers with a real minus sign, after which no line breaks."""
+    return re.sub(r"(?<![^\s(])-(?=\d)", "−", text)
 
 
 def _source(name: str) -> str:
@@ -33,12 +39,13 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= {
         "points": points,
-        "signed": lambda fraction: signed(fraction).replace("-", "−"),
-        "interval": lambda change: interval(change).replace("-", "−"),
+        "signed": lambda fraction: _minus(signed(fraction)),
+        "interval": lambda change: _minus(interval(change)),
         "direction": direction,
         "count": "{:,}".format,
         "score": lambda score: f"{score:.2f}" if abs(score) >= 0.095 else f"{score:.3f}",
-        "shift": lambda change: f"{change:+z.4f}".replace("-", "−"),
+        "shift": lambda change: _minus(f"{change:+z.4f}"),
+        "minus": _minus,
     }
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
