@@ -46,10 +46,12 @@ def check_agreement(truth: Truth, detections: Detections) -> None:
             )
     given, right = detections.label[rows[hit]], truth.label[objects[hit]]
     joined = class_positions(detections.labels, truth.labels)
-    agreed = int((joined[given] == right).sum())
     for reading, label in _class_readings(detections, given):
-        agrees = np.append(joined, -1)[label] == right
-        if len(np.unique(right[agrees])) > 1 and _far_better(int(agrees.sum()), agreed, len(right)):
+        # Only rows that the two readings differ on can tell them apart: on COCO, `person` is 1 either way.
+        other = np.append(joined, -1)[label]
+        differ = other != joined[given]
+        agrees, agreed = (differ & (classes == right) for classes in (other, joined[given]))
+        if len(np.unique(right[agrees])) > 1 and _far_better(agrees.sum(), agreed.sum(), differ.sum()):
             raise InputError(
                 detections.origin,
                 f"its boxes fit the objects of {truth.origin}, but its classes do so only if {reading}. "

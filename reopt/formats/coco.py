@@ -128,7 +128,7 @@ def _listed(table: Table, codes: Any, keys: Any, listed: Any, field: str, part: 
         key = keys[codes[rows[0]]] if codes[rows[0]] >= 0 else None
         raise table.error(
             rows[0],
-            f"`{part}` lacks the {field} {key!r}. Add it there, or remove the {len(rows):,} such annotations.",
+            f"`{part}` lacks the {field} {key!r}. Add it, or remove the {len(rows):,} such annotations.",
         )
     return found
 
