@@ -184,9 +184,9 @@ def _images(frames: list[_Frame], size: Size, image_id: Ids, origin: str) -> Ima
             names if len(set(names)) == len(names) else [""] * len(names),
             sizes,
         )
-    ids = [
-        key if isinstance(key, str) else int(key) for key in (image_id if np.ndim(image_id) else [image_id])
-    ]  # type: ignore[union-attr, arg-type]
+    ids: list[ImageId] = [
+        key if isinstance(key, str) else int(key) for key in np.array(image_id, object, ndmin=1)
+    ]
     if len(set(ids)) != len(frames) or len(ids) != len(frames):
         raise InputError(origin, f"`image_id` must give each of the {len(frames)} frames an id of its own.")
     return Images(ids, [""] * len(ids), sizes)

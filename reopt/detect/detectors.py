@@ -168,6 +168,8 @@ class _Detr:
         if weights is not None:
             _load_state(model, _state(weights), weights, name)
         own = Labels(tuple(config.id2label.values()), tuple(config.id2label))
+        if config.num_labels == _COCO_OUTPUTS and tuple(map(config.id2label.get, COCO.ids)) == COCO.names:
+            own = COCO  # It also names the gaps in COCO's ids, such as `hat`, which it never learned.
         self.labels = _numbered(labels, range(config.num_labels), name) if labels else checked(own, name)
         self._model, self._device = model.eval().to(device), device
 

@@ -35,12 +35,12 @@ def detect_pictures(
     images, folder = _images(Path(pictures))
     labels = None if labels is None else read_labels(labels)
     try:
-        from reopt.detect.detectors import load_detector
+        from reopt.detect.detectors import Found, load_detector
 
         model = load_detector(detector, None if weights is None else Path(weights), labels, device)
     except ImportError:
         raise MissingExtraError("reopt detect", "detect") from None
-    by_position = {}
+    by_position: dict[int, Found] = {}
     with progress("Detecting", len(images)) as advance:
         for batch in _batches(images, batch_size):
             loaded = in_threads(_picture, [folder / images.file_names[i] for i in batch])

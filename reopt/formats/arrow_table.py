@@ -1,5 +1,6 @@
 """What CSV and Parquet share: columns held by Arrow."""
 
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -26,6 +27,9 @@ class ArrowTable(Table):
     def numbers(self, name: str, width: int = 1, default: float | None = None) -> Floats:
         if name not in self.names:
             return np.full((len(self), width) if width > 1 else len(self), default, float)
+        if width == 1 and not self.table[name].null_count:
+            with suppress(pa.ArrowException):  # Anything less than plain numbers takes the long way.
+                return np.array(self.table[name].cast(pa.float64(), safe=False).to_numpy())
         column = self._column(name)
         try:
             empty = column.is_null().to_numpy(zero_copy_only=False)
@@ -48,7 +52,7 @@ class ArrowTable(Table):
         if not len(self):
             return np.empty(0, np.int64), []
         try:
-            encoded = pc.dictionary_encode(self._column(name), null_encoding="encode")
+            encoded = pc.dictionary_encode(_plain(self.table[name]), null_encoding="encode")
             return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist()
         except (pa.ArrowException, ValueError, OverflowError):
             raise self.error(0, f"`{name}` must hold whole numbers or text.") from None

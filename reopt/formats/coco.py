@@ -11,7 +11,7 @@ import numpy as np
 from reopt.errors import InputError
 from reopt.formats.columns import as_id, checked_keys, parse_table
 from reopt.formats.image_names import picture_stem
-from reopt.formats.json_table import JsonTable, after_space, read_json
+from reopt.formats.json_table import JsonTable, after_space, as_list, read_json
 from reopt.formats.output import Output
 from reopt.formats.parsed import Classes, Parsed
 from reopt.formats.table import Table
@@ -155,4 +155,4 @@ def _by_ultralytics(parsed: Parsed) -> bool:
 
 def write(output: Output, path: Path) -> bytes:
     copied = output.json_objects(b",")
-    return msgspec.json.encode(output.records()) if copied is None else b"[%b]" % copied
+    return msgspec.json.encode(output.records()) if copied is None else as_list(copied)

@@ -37,6 +37,10 @@ def from_centres(boxes: Floats) -> Floats:
     return np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, 2:]])
 
 
+_PLACES: dict[str, Callable[[Floats], Floats]] = {
+    **dict.fromkeys(("x y", "left top", "xmin ymin", "bbox_x bbox_y"), np.asarray),
+    **dict.fromkeys(("x_center y_center", "center_x center_y", "cx cy"), from_centres),
+}
 BOXES: dict[str, Callable[[Floats], Floats]] = {
     "bbox": np.asarray,
     "xywh": np.asarray,
@@ -47,15 +51,7 @@ BOXES: dict[str, Callable[[Floats], Floats]] = {
     "left top right bottom": from_corners,
     **{
         f"{place} {size}": convert
-        for place, convert in {
-            "x y": np.asarray,
-            "left top": np.asarray,
-            "xmin ymin": np.asarray,
-            "bbox_x bbox_y": np.asarray,
-            "x_center y_center": from_centres,
-            "center_x center_y": from_centres,
-            "cx cy": from_centres,
-        }.items()
+        for place, convert in _PLACES.items()
         for size in ("bbox_width bbox_height", "bbox_w bbox_h", "w h", "width height")
     },
 }
@@ -184,6 +180,8 @@ def parse_table(table: Table, *, scored: bool) -> Parsed:
 def checked_keys(table: Table, name: str, *, blanks: bool = False) -> tuple[Ints, list[Any]]:
     """A column of whole numbers and text. With `blanks`, None stands for an empty cell."""
     codes, values = table.keys(name)
+    if set(map(type, values)) <= {int, str} and "" not in values:
+        return codes, values
     for position, value in enumerate(values):
         if as_key(value) is None and not (blanks and value in (None, "")):
             problem = "is missing" if value in (None, "") else f"is {str(value)[:40]}"

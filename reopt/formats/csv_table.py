@@ -52,9 +52,10 @@ class _CsvTable(ArrowTable):
                 csv.ParseOptions(delimiter=self.sheet.separator, newlines_in_values='"' in body),
                 csv.ConvertOptions(column_types=kinds),
             )
-            blank = pc.equal(pc.utf8_trim_whitespace(pc.binary_join_element_wise(*table.columns, "")), "")
-            if f'{self.sheet.separator} "' not in body:
-                return table.filter(pc.invert(blank))
+            if '"' not in body or f'{self.sheet.separator} "' not in body:
+                if pc.any(_blank(table[0])).as_py():
+                    return table.filter(pc.invert(_blank(pc.binary_join_element_wise(*table.columns, ""))))
+                return table
         except pa.ArrowInvalid:
             pass
         # Arrow takes neither rows of other lengths nor a space before a quote.
@@ -66,11 +67,12 @@ class _CsvTable(ArrowTable):
 
     def keys(self, name: str) -> tuple[Ints, list[Any]]:
         codes, cells = super().keys(name)
-        decimals = all(cell is None or _SAVED_AS_DECIMAL.fullmatch(cell) for cell in cells)
+        cells = [cell.strip() for cell in cells]
+        decimals = all(not cell or _SAVED_AS_DECIMAL.fullmatch(cell) for cell in cells)
         number = _SAVED_AS_DECIMAL if decimals else _WHOLE_NUMBER
 
-        def key(cell: str | None) -> Any:
-            return cell and (int(whole[1]) if (whole := number.fullmatch(cell)) else plain_cell(cell))
+        def key(cell: str) -> Any:
+            return int(whole[1]) if (whole := number.fullmatch(cell)) else plain_cell(cell)
 
         return merged(codes, cells, key)
 
@@ -105,6 +107,10 @@ class _CsvTable(ArrowTable):
             )
         cells = pa.array(values).cast(kind)
         return pc.replace_substring(cells, ".", ",") if self.decimal_comma else cells
+
+
+def _blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.or_(pc.equal(pc.binary_length(cells), 0), pc.utf8_is_space(cells))
 
 
 def _quoted(cells: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:

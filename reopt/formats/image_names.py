@@ -1,7 +1,9 @@
 """Telling which image of one list is which of another, by id, file name or stem."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import repeat
 
 import numpy as np
 
@@ -42,11 +44,11 @@ def _loose(name: str) -> str:
 _NAME_FORMS: tuple[Callable[[str], str], ...] = (str, lambda name: _tail(name, 2), picture_stem, _loose)
 
 
-def _lookup(wanted: Iterable[Hashable], among: Iterable[Hashable]) -> Ints:
-    position: dict[Hashable, int] = {}
-    for i, key in enumerate(among):
-        position[key] = _AMBIGUOUS if key in position else i
-    return np.array([position.get(key, _UNKNOWN) for key in wanted], np.int64)
+def _lookup(wanted: Iterable[Hashable], among: Sequence[Hashable]) -> Ints:
+    position = dict(zip(among, range(len(among)), strict=True))
+    if len(position) < len(among):
+        position |= {key: _AMBIGUOUS for key, count in Counter(among).items() if count > 1}
+    return np.fromiter(map(position.get, wanted, repeat(_UNKNOWN)), np.int64)
 
 
 def _by_name(wanted: Sequence[str], among: Sequence[str]) -> Ints:
@@ -56,7 +58,7 @@ def _by_name(wanted: Sequence[str], among: Sequence[str]) -> Ints:
         if not len(left := np.flatnonzero(found == _UNKNOWN)):
             break
         taken = found[found >= 0]
-        found[left] = _lookup((form(wanted[i]) for i in left.tolist()), map(form, among))
+        found[left] = _lookup((form(wanted[i]) for i in left.tolist()), list(map(form, among)))
         found[left[np.isin(found[left], taken)]] = _UNKNOWN
     return found
 
@@ -78,8 +80,13 @@ def _by_id(own: Images, known: Images, names: list[str]) -> Ints:
 
 
 def match_images(own: Images, known: Images, origin: str) -> Ints:
-    """Each image's position in `known`, or -1. File names decide where both have them, and otherwise ids."""
-    found = _lookup(zip(own.ids, own.file_names, strict=True), zip(known.ids, known.file_names, strict=True))
+    """Each image's position in `known`, or -1. File names decide where both have them, or else ids."""
+    found = _lookup(own.ids, known.ids)
+    if any(own.file_names):
+        theirs = [*known.file_names, "", ""]
+        found[[name != theirs[at] for name, at in zip(own.file_names, found.tolist(), strict=True)]] = (
+            _UNKNOWN
+        )
     if (found < 0).any():
         names = [name or str(key) for key, name in zip(known.ids, known.file_names, strict=True)]
         named = np.array([bool(name) for name in own.file_names]) & any(known.file_names)

@@ -26,5 +26,5 @@ def read_detections(path: Path, images: Images | None) -> Parsed:
 
 def write(output: Output, path: Path) -> bytes:
     if copied := output.json_objects(b"\n"):
-        return b"%b\n" % copied
+        return b"".join([copied, b"\n"])
     return msgspec.json.Encoder().encode_lines(output.records())

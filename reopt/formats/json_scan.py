@@ -142,7 +142,7 @@ def scan(
 
     Objects are `listed` with commas up to a closing bracket, or else follow each other to the text's end.
     Key k's value lies at `spans[i, k]`, and the whole object at `spans[i, -1]`. If it is a number or a list
-    of the right length, it fills `numbers[i, slots[k]:slots[k + 1]]`; the rest stays as it was.
+    of the right length, it fills `numbers[i, slots[k]:slots[k + 1]]`. Otherwise those hold a NaN.
     Returns the count, the position reached and what was found there.
     """
     count = 0
@@ -155,6 +155,10 @@ def scan(
         if text[at_(at)] != _OPEN_OBJECT:
             return count, at, NOT_OBJECT
         row = at_(count)
+        for k in range(len(keys)):
+            spans[row, at_(k), 0] = spans[row, at_(k), 1] = 0
+        for k in range(numbers.shape[1]):
+            numbers[row, at_(k)] = np.nan
         spans[row, len(keys), 0] = at
         depth = objects = slot = last_slot = 0  # `objects` is a stack of bits: 1 for an object, 0 for a list.
         field, wants_key = -1, False
@@ -247,7 +251,7 @@ def splice(
     at = 0
     for i in range(len(pieces)):
         if i:
-            at = _copy(between, np.int64(0), len(between), out, at)
+            at = _copy(between, 0, len(between), out, at)
         done = pieces[i, 0]
         while True:
             nearest, start = -1, pieces[i, 1]

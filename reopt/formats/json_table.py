@@ -21,7 +21,7 @@ from reopt.limits import MAX_NESTING, too_deep
 _SPACE = re.compile(rb"[ \t\r\n]*")
 _NEXT_OBJECT = re.compile(rb"\}\s*,?\s*(?=\{)")
 _BYTES_A_THREAD = 2**20
-_BLOCK_ROWS = 2**14
+_BLOCK_ROWS = 2**18
 
 Block = tuple[Floats, Ints]
 
@@ -37,6 +37,11 @@ def read_json(path: AnyPath) -> bytes:
 def after_space(text: bytes, at: int = 0) -> int:
     """Where the next token starts."""
     return _SPACE.match(text, at).end()  # type: ignore[union-attr]
+
+
+def as_list(values: memoryview) -> bytes:
+    """JSON values with commas between them, in brackets."""
+    return b"".join([b"[", values, b"]"])
 
 
 def _bytes(text: bytes) -> Ints:
@@ -112,7 +117,7 @@ class JsonTable(Table):
             raise self.error(row, f"`{name}` must be a whole number or text.") from None
 
     def columns(self) -> dict[str, list[Any]]:
-        records = self._decode(b"[%b]" % self.joined(np.arange(len(self)), {}, b","))
+        records = self._decode(as_list(self.joined(np.arange(len(self)), {}, b",")))
         names = dict.fromkeys(name for record in records for name in record)
         return {name: [record.get(name) for record in records] for name in names}
 
@@ -153,7 +158,7 @@ class JsonTable(Table):
         if not present.any():
             return [None] * len(rows)
         nothing = np.empty((present.sum(), 0, 2), np.int64)
-        values = self._decode(b"[%b]" % self._splice(spans[present], nothing, b"", nothing, b","))
+        values = self._decode(as_list(self._splice(spans[present], nothing, b"", nothing, b",")))
         if present.all():
             return list(values)
         remaining = iter(values)
@@ -192,7 +197,7 @@ class JsonTable(Table):
             key[: 1 + len(name)] = [len(name), *name]
 
     def _new_block(self, rows: int) -> Block:
-        return np.full((rows, self._slots[-1]), np.nan), np.zeros((rows, len(self._keys) + 1, 2), np.uint32)
+        return np.empty((rows, self._slots[-1])), np.empty((rows, len(self._keys) + 1, 2), np.uint32)
 
     def _scan_all(self) -> tuple[list[Block], int]:
         """Scan in threads, from guessed starts. A guess counts only if the part before it ends just there."""

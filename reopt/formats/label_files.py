@@ -109,7 +109,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
             if depth > MAX_NESTING:
                 raise too_deep(path)
             if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
-                where = f"line {event.start_mark.line + 1}"
+                where = f"line {event.start_mark.line + 1}" if event.start_mark else ""
                 raise InputError(path, "YAML tags and aliases are not read. Write the value out.", where)
         settings = yaml.load(text, loader)
     except yaml.YAMLError as error:

@@ -1,10 +1,12 @@
 """S as CSV: a header of `label` and the labels, then a row a label."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from reopt.arrays import Floats
 from reopt.errors import InputError
 from reopt.files import AnyPath, write_bytes
 from reopt.formats.delimited import plain_cell, read_sheet, to_csv
@@ -20,11 +22,11 @@ def read_similarity(path: AnyPath) -> Similarity:
         raise InputError(path, "has no header. The first row of S is `label` and then the labels.")
     labels = [plain_cell(title) for title in sheet.header[1:]]
     refuse_many_labels(len(labels), path)
-    names, rows = [], []
+    names, rows = [], list[Floats]()
     for line, (name, *cells) in sheet.rows():
         names.append(plain_cell(name))
-        where = f"line {line}, row {names[-1]!r}, column "
-        rows.append(np.array(sheet.numbers(cells, lambda i, row=where: row + repr(labels[i]))))  # type: ignore[misc]
+        where = partial(_entry, f"line {line}, row {names[-1]!r}", labels)
+        rows.append(np.array(sheet.numbers(cells, where), np.float64))
     for kind, given in (("column", labels), ("row", names)):
         for name, count in Counter(given).items():
             if count > 1:
@@ -41,6 +43,10 @@ def read_similarity(path: AnyPath) -> Similarity:
         )
     values = Similarity(tuple(labels), np.array(rows)[order], str(path)).values
     return Similarity(tuple(labels), values, Path(Path(path).name.removesuffix(".gz")).stem)
+
+
+def _entry(row: str, labels: list[str], column: int) -> str:
+    return f"{row}, column {labels[column]!r}"
 
 
 def write_similarity(s: Similarity, path: AnyPath) -> None:

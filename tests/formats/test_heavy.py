@@ -1,6 +1,5 @@
 """The real objects of other packages, and `reopt detect`. Run with `pytest -m heavy`."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +58,9 @@ def ultralytics(tmp_path_factory):
 def result(ultralytics, torch):
     boxes = torch.tensor([[10, 20, 40, 60, 0.75, 2], [50, 60, 70, 70, 0.5, 0]])
     picture = np.zeros((100, 200, 3), np.uint8)
-    return ultralytics.engine.results.Results(picture, "/set/0007.jpg", dict(enumerate(NAMES)), boxes)
+    from ultralytics.engine.results import Results
+
+    return Results(picture, "/set/0007.jpg", dict(enumerate(NAMES)), boxes)
 
 
 def assert_the_two_boxes(found):
@@ -202,8 +203,11 @@ def test_cityscapes_boxes_are_those_of_its_own_instance_images(seed, tmp_path):
         tmp_path / "a_0_1_gtFine_polygons.json", {"imgWidth": 400, "imgHeight": 200, "objects": objects}
     )
     outlined = reopt.read_truth(tmp_path)
-    scripts.json2instanceImg(str(path), str(tmp_path / "a_0_1_gtFine_instanceIds.png"))
-    pixels = np.array(Image.open(tmp_path / "a_0_1_gtFine_instanceIds.png"))
+    annotation = scripts.Annotation()
+    annotation.fromJsonFile(str(path))
+    # The script's own last step saves 32 bits a pixel as PNG, which Pillow no longer does.
+    pixels = np.array(scripts.createInstanceImage(annotation, "ids"), np.uint16)
+    Image.fromarray(pixels).save(tmp_path / "a_0_1_gtFine_instanceIds.png")
     wanted = []
     for key in np.unique(pixels).tolist():
         label = id2label[key // 1000 or key]
@@ -213,7 +217,6 @@ def test_cityscapes_boxes_are_those_of_its_own_instance_images(seed, tmp_path):
     truth = reopt.read_truth(tmp_path)
     assert list(zip(truth.names, truth.xyxy.tolist(), truth.area, truth.crowd, strict=True)) == wanted
     assert truth.crowd.any() and truth.area.sum() < outlined.area.sum()
-    assert len(outlined) == sum(
-        thing["label"] in kinds[:10] and not thing["deleted"]
-        for thing in json.loads(path.read_text())["objects"]
-    )
+    for label, box in zip(truth.label[~truth.crowd], truth.xyxy[~truth.crowd], strict=True):
+        around = outlined.xyxy[outlined.label == label]
+        assert ((around[:, :2] <= box[:2]) & (around[:, 2:] >= box[2:])).all(axis=1).any()
