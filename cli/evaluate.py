@@ -21,7 +21,7 @@ def evaluate(
         Path | None,
         Option(metavar="DETECTIONS", help="Also give each change from these, with a 95% paired interval."),
     ] = None,
-    protocol: Annotated[str, Option(metavar="coco|voc07|paper", help="The rules to score by.")] = "coco",
+    protocol: options.Protocol = "coco",
     max_dets: Annotated[
         int | None, Option(metavar="N", help="The most rows that count. Default: 100, and no cap for voc07.")
     ] = None,

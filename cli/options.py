@@ -28,3 +28,4 @@ IgnoreUnknown = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option("--seed", min=0, max=2**31 - 1, help="The same seed gives the same result.")]
+Protocol = Annotated[str, Option(metavar="coco|voc07|paper", help="The rules to score by.")]

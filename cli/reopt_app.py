@@ -3,12 +3,14 @@
 from kgstore_cli import terminal
 from kgstore_cli.detect import detect
 from kgstore_cli.evaluate import evaluate
+from kgstore_cli.fit import demo, fit, run
+from kgstore_cli.rescore import explain, rescore
 
 app = terminal.new_app(
     "Re-score a detector's output, and measure whether that helped.\n\nExample: reopt demo"
 )
-app.command()(evaluate)
-app.command()(detect)
+for command in (demo, run, fit, rescore, evaluate, explain, detect):
+    app.command()(command)
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from .knowledge.names import read_map as read_map
 from .knowledge.sources import frequency as frequency
 from .knowledge.sources import hybrid as hybrid
 from .knowledge.sources import hybrid_graph as hybrid_graph
+from .pipeline.job import run as run
 from .runs import Import as Import
 from .store import Store as Store
 from .store import connect as connect

@@ -10,6 +10,7 @@ from .errors import SettingError as SettingError
 from .errors import UserError as UserError
 from .fitting.fit import fit as fit
 from .fitting.result import FitResult as FitResult
+from .fitting.saving import save_run as save_run
 from .fitting.settings import Settings as Settings
 from .formats.label_files import read_labels as read_labels
 from .formats.matrix import read_similarity as read_similarity

@@ -21,7 +21,7 @@ _OWN_TOPICS = ("size", "shape", "place", "label", "doubt")
 _LEAST_SHIFT = 0.08
 """In log-odds. Smaller effects go unsaid."""
 _PAIRS_BUDGET = 10**8
-"""Taking one box away costs the square of the image's rows, so in crowded images only the best ones are tried."""
+"""Taking one box away costs the square of the image's rows, so in crowds only the best ones are tried."""
 
 
 def find_image(detections: Detections, image: ImageId | None) -> Ints:

@@ -1,4 +1,4 @@
-"""Models as JSON. The fields of the model's dataclasses are the format, so renaming one needs a new version."""
+"""Models as JSON. The dataclasses' fields are the format, so changing one needs a new version."""
 
 import codecs
 from dataclasses import dataclass

@@ -50,7 +50,7 @@ class Scope:
             raise InputError(
                 detections.origin,
                 "the model was fitted with image sizes, and some are unknown here. Give --images with a COCO "
-                "file or the pictures' folder (in Python, the frame's size), or fit again with --no-sizes.",
+                "file or the pictures' folder (in Python, size=), or fit again with --no-sizes.",
             )
         if self.probabilities and detections.probabilities is None:
             raise InputError(
@@ -73,7 +73,7 @@ class Scope:
             cut = np.floor(lowest * 100) / 100
             raise InputError(
                 detections.origin,
-                f"its lowest score over {images:,} images is {lowest:.3g}, but the model was fitted on scores "
-                f"down to {fitted:.2g} and relies on the weak boxes. Run the detector with that threshold, "
-                f"or make a model for this one with `reopt fit --min-score {cut:g}`.",
+                f"its lowest score over {images:,} images is {lowest:.3g}, but the model was fitted on "
+                f"scores down to {fitted:.2g} and relies on the weak boxes. Run the detector with that "
+                f"threshold, or make a model for this one with `reopt fit --min-score {cut:g}`.",
             )

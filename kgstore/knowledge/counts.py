@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from kgstore.knowledge.names import LabelMap, match, some
 from reopt.arrays import Ints
+from reopt.cooccurrence import count_pairs
 from reopt.errors import SettingError
 from reopt.truth import Truth
 
@@ -39,22 +39,20 @@ class Counts:
                 )
             chosen = np.random.default_rng(seed).choice(len(truth.images), sample, replace=False)
             truth = truth.take_images(np.sort(chosen))
-        shape = len(truth.images), len(truth.labels)
-        in_image = sparse.csr_array((np.ones(len(truth), np.int64), (truth.image, truth.label)), shape)
-        instances = np.bincount(truth.label, minlength=len(truth.labels))
-        pairs = (in_image.T @ in_image).toarray()
-        np.fill_diagonal(pairs, (pairs.diagonal() - instances) // 2)
+        instances, pairs = count_pairs(truth)
         return cls(truth.labels.names, instances, pairs, len(truth), len(truth.images), name or truth.origin)
 
     @classmethod
-    def joined(cls, parts: Sequence["Counts"], mapping: LabelMap | None = None) -> "Counts":
+    def joined(
+        cls, parts: Sequence["Counts"], mapping: LabelMap | None = None, quiet: bool = False
+    ) -> "Counts":
         """Several datasets' counts, added. Their labels join by name, `mapping` and synonyms, and it logs how."""
         labels: list[str] = []
         places = []
         for part in parts:
             found = match(part.labels, labels, mapping, once=True)
             joins = [(label, labels[at]) for label, at in zip(part.labels, found, strict=True) if at >= 0]
-            if joins:
+            if joins and not quiet:
                 differing = [f"{label} = {other}" for label, other in joins if label != other]
                 spelled = f", with {some(differing, 40)}" if differing else ""
                 log.info("%d labels of %s join earlier ones%s.", len(joins), part.name, spelled)

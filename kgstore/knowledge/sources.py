@@ -11,6 +11,7 @@ from kgstore.knowledge.counts import Counts
 from kgstore.knowledge.names import LabelMap, match, some
 from kgstore.walks.settings import Walk
 from reopt.arrays import Bools, Floats, Ints
+from reopt.cooccurrence import frequency_values
 from reopt.errors import SettingError
 from reopt.similarity import Similarity
 
@@ -26,12 +27,7 @@ def frequency(
     """S(l,m) = max(ln(n(l,m) N / (n(l) n(m))), 0), and 0 where a count is 0 (Fang et al., 2017)."""
 
     def between(places: Ints) -> Floats:
-        instances = counts.instances[places].astype(float)
-        together, apart = (
-            counts.pairs[np.ix_(places, places)] * float(counts.total),
-            np.outer(instances, instances),
-        )
-        return np.log(np.maximum(np.divide(together, apart, out=np.ones_like(apart), where=apart > 0), 1))
+        return frequency_values(counts.instances[places], counts.pairs[np.ix_(places, places)], counts.total)
 
     return _selected("frequency", counts, labels, mapping, allow_missing, between)
 

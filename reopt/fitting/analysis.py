@@ -52,7 +52,7 @@ class Ladder:
         self.knowledge = self.steps[-1].added
 
     def add_second_labels(self) -> None:
-        """Their gain apart from the rest, and what is left of it when no image may have more rows than before."""
+        """Their own gain, and what is left of it when no image may have more rows than before."""
         if not self.steps:
             self.add("same rows", "detector", self._choice.first.held_out(NONE))
         over, more = self.steps[-1].outcome.name, self._choice.second.held_out(NONE)

@@ -16,6 +16,7 @@ from reopt.fitting import guard, verdict
 from reopt.fitting.analysis import Ladder, sweeps
 from reopt.fitting.choice import EACH_AND_ALL, Choice
 from reopt.fitting.experiment import NONE, Experiment, Knowledge
+from reopt.fitting.given import as_knowledge
 from reopt.fitting.preparation import joined_for_fitting
 from reopt.fitting.result import FitResult, Outcome
 from reopt.fitting.settings import Settings
@@ -27,7 +28,7 @@ from reopt.model import Model
 from reopt.reasons import Explanation
 from reopt.similarity import Similarity
 from reopt.truth import Truth
-from reopt.update import cut, refuse_improbable
+from reopt.update import cut
 
 log = logging.getLogger(__name__)
 
@@ -49,32 +50,17 @@ def fit(
     """
     settings = Settings(**options)
     truth, joined = joined_for_fitting(truth, detections, ignore_unknown)
-    refuse_improbable(joined.detections)
     settings = replace(settings, sizes=settings.sizes and _sizes_known(joined))
     rows = cut(joined.detections, settings.top, settings.min_score)
-    experiment = Experiment(truth, rows, _as_knowledge(s), settings)
-    if settings.method == "paper" and not experiment.matrices(NONE):
+    knowledge = s if callable(s) else as_knowledge([s] if isinstance(s, Similarity) else s, truth)
+    experiment = Experiment(truth, rows, knowledge, settings)
+    if not experiment.matrices(NONE) and settings.method == "paper":
         raise SettingError(
             "--method paper needs a matrix. Give --s S.csv, from `kgstore export-s`, or use `reopt run`."
         )
-    experiment.matrices(NONE)
-    import scipy.optimize  # noqa: F401  Loaded now, so that the limit below reaches its BLAS too.
-
     # Folds run side by side, and a BLAS with several threads would round differently from machine to machine.
     with threadpool_limits(1, "blas"):
         return _fit(experiment, joined, analyse)
-
-
-def _as_knowledge(s: Similarity | Sequence[Similarity] | Knowledge) -> Knowledge:
-    if callable(s):
-        return s
-    given = [s] if isinstance(s, Similarity) else list(s)
-    names = [each.name for each in given]
-    distinct = [
-        replace(each, name=f"{each.name}-{at + 1}") if names.count(each.name) > 1 else each
-        for at, each in enumerate(given)
-    ]
-    return lambda images: distinct
 
 
 def _sizes_known(joined: Joined) -> bool:
@@ -98,7 +84,7 @@ def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
     learned = trainable and all((made := choice(without)) and made.learned for without in EACH_AND_ALL)
     ranked = learned and settings.objective == "ap"
     ranking_z = guard.ranking_z(experiment, _in_row_order(best, detector)) if ranked else 0.0
-    evidence = guard.Evidence(len(experiment.truth.images), change, ranking_z)
+    evidence = guard.Evidence(len(experiment.truth.images), change, ranking_z, mismatch)
     kept = choice(NONE) if trainable and (evidence.enough or not settings.guard) else None
     if kept is None:
         best, replicates = detector, experiment.baseline
@@ -110,10 +96,10 @@ def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
         if analyse or settings.second_labels:
             ladder.add_second_labels()
     outcome = experiment.outcome(f"kept: {verdict.title(kept)}", replicates)
-    sentence = verdict.verdict(kept, evidence, settings.metric, mismatch)
+    sentence = verdict.verdict(kept, evidence, settings.metric)
     notes = [
         *_cut_note(experiment, joined),
-        *verdict.notes(experiment, kept, evidence, mismatch, ladder.knowledge),
+        *verdict.notes(experiment, kept, evidence, ladder.knowledge),
     ]
     record = {"verdict": sentence, "images": evidence.images, "settings": asdict(settings)}
     record |= {"metrics": outcome.metrics, "change": outcome.change}
@@ -179,7 +165,8 @@ def _cut_note(experiment: Experiment, joined: Joined) -> list[str]:
         return []
     whole = points(ap_ar(experiment.match(joined.detections))[0])
     return [
-        f"The cut drops {dropped:,} rows, and every figure is of those that remain. Uncut, the detector's AP is {whole}."
+        f"The cut drops {dropped:,} rows, and every figure is of those that remain. "
+        f"Uncut, the detector's AP is {whole}."
     ]
 
 

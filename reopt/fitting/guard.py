@@ -27,22 +27,25 @@ class Evidence:
     change: Change
     ranking_z: float
     """By how many standard errors hits rose within their classes; 0 where that was not measured."""
+    mismatch: str = ""
+
+    @property
+    def _admissible(self) -> bool:
+        return self.images >= FEWEST_IMAGES and not self.mismatch
 
     @property
     def certain(self) -> bool:
         """Whether the whole interval is above zero."""
-        return self.images >= FEWEST_IMAGES and self.change.low > 0
+        return self._admissible and self.change.low > 0
 
     @property
     def enough(self) -> bool:
-        """On a few hundred images AP's interval is too wide to show a real gain, so the ranking may vouch for it."""
-        return self.certain or (
-            self.images >= FEWEST_IMAGES and self.change.value > 0 and self.ranking_z > _SURE_Z
-        )
+        """On a few hundred images AP's interval is too wide to show a real gain, so the ranking may vouch."""
+        return self.certain or (self._admissible and self.change.value > 0 and self.ranking_z > _SURE_Z)
 
     @property
     def more_images(self) -> int:
-        """Roughly how many more would show the gain that was seen, or else half a point; 0 if that is ruled out."""
+        """Roughly how many more would show the gain seen, or else half a point; 0 if that is ruled out."""
         half_width = (self.change.high - self.change.low) / 2
         if self.images < FEWEST_IMAGES or not half_width >= 0:
             return 300
@@ -57,8 +60,8 @@ class Evidence:
 def ranking_z(experiment: Experiment, rescored: Detections) -> float:
     """A steadier witness than AP that the same rows are ranked better within their classes.
 
-    Each class keeps its set of calibrated scores, and hands them out again in the new order. The fall in squared
-    error is a sum over images, so it has a plain standard error, and no rare class can swing it.
+    Each class keeps its set of calibrated scores, and hands them out again in the new order. The fall in
+    squared error is a sum over images, so it has a plain standard error, and no rare class swings it.
     """
     before, after = experiment.match(experiment.detections), experiment.match(rescored)
     old, odds = experiment.detections, logit(experiment.detections.score)
@@ -94,11 +97,9 @@ def mismatch(experiment: Experiment) -> str:
 
     real, on_other_images = hits(truth), hits(truth.take_images(random.permutation(len(truth.images))))
     if real <= 2 * on_other_images + 3 and real < 0.3 * len(best):
-        return "the best detections find its objects hardly more often than they find those of other images"
+        return "The best ones find its objects hardly more often than they find those of other images."
     any_label = hits(replace(truth, label=0 * truth.label), replace(best, label=0 * best.label))
     by_chance = hits(replace(truth, label=random.permutation(truth.label)))
     if real < 0.8 * any_label and real - by_chance < 0.2 * (any_label - by_chance):
-        return (
-            "the best detections find its objects, but agree with their labels hardly more often than chance"
-        )
+        return "The best ones find its objects, but agree with their labels hardly more often than chance."
     return ""

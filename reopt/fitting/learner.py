@@ -7,6 +7,7 @@ from reopt.compiled import in_threads
 from reopt.detections import Detections
 from reopt.fitting.experiment import FOLDS, Experiment, Without
 from reopt.learn.geometry import Profile
+from reopt.learn.learned import Learned
 from reopt.learn.recipe import Recipe
 from reopt.learn.training import Lesson, add_second_labels, train
 from reopt.metrics import Matches, match
@@ -58,8 +59,10 @@ class Learner:
         return self.experiment.held_out(self, without)
 
     def _train(self, lesson: Lesson, without: Without) -> Rescorer | None:
-        if (learned := train(lesson)) is None:
-            return None
+        learned = train(lesson)
+        return learned and self._rescorer(learned, without)
+
+    def _rescorer(self, learned: Learned, without: Without) -> Rescorer:
         return Rescorer(
             *self.experiment.scope_and_scale(learned, without, learned.recipe.sizes), learned=learned
         )
@@ -105,4 +108,4 @@ class SecondLabelLearner(Learner):
         first = self._first(without)
         if first is None or first.learned is None:
             return None
-        return replace(first, learned=add_second_labels(lesson, first.learned))
+        return self._rescorer(add_second_labels(lesson, first.learned), without)

@@ -11,15 +11,21 @@ from reopt.formats.class_names import name_positions
 from reopt.join import Joined, detector_labels, join
 from reopt.labels import Labels
 from reopt.truth import Truth
+from reopt.update import refuse_improbable
 
 log = logging.getLogger(__name__)
 
 
-def model_labels(truth: Truth, detections: Detections) -> Labels:
+def model_labels(truth: Truth, detections: Detections, ignore_unknown: bool) -> Labels:
     """The classes that detector and truth share, in the truth's order, with the detector's names and ids."""
+    refuse_improbable(join(detections, truth.labels, truth.images, ignore_unknown=ignore_unknown).detections)
     own = detector_labels(detections, truth.labels)
     in_truth = _in_truth(own, truth.labels)
     shared = [at for at in np.argsort(in_truth, kind="stable").tolist() if in_truth[at] >= 0]
+    if not np.isin(truth.label[~truth.crowd], in_truth).any():
+        raise InputError(
+            truth.origin, "has no objects of the detector's classes to learn from. Check --labels."
+        )
     return Labels(tuple(own.names[at] for at in shared), tuple(own.ids[at] for at in shared), own.named)
 
 
@@ -31,14 +37,7 @@ def _in_truth(own: Labels, known: Labels) -> np.ndarray:
 
 def joined_for_fitting(truth: Truth, detections: Detections, ignore_unknown: bool) -> tuple[Truth, Joined]:
     """Detections on the model's labels, and the truth with those labels first, so that positions agree."""
-    join(
-        detections, truth.labels, truth.images, ignore_unknown=ignore_unknown
-    )  # Its errors name the truth's ids.
-    labels = model_labels(truth, detections)
-    if not len(labels) or not (~truth.crowd).any():
-        raise InputError(
-            truth.origin, "has no objects of the detector's classes to learn from. Check --labels."
-        )
+    labels = model_labels(truth, detections, ignore_unknown)
     named = join(detections, truth.labels, ignore_unknown=True).original
     joined = join(named, labels, truth.images, ignore_unknown=True)
     if joined.aside:

@@ -83,6 +83,8 @@ class FitResult:
     knowledge: Change | None = None
     """What the real matrices add over shuffled ones."""
     sweeps: list[Sweep] = field(default_factory=list)
+    graph: Similarity | None = None
+    """The links of the hybrid graph, for the report."""
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `metrics.json` holds them."""

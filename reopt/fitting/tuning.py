@@ -32,7 +32,7 @@ class Tuner:
         self._rescorers: dict[Without, Rescorer] = {}
 
     def best(self, without: Without) -> tuple[float, Update]:
-        """The objective on the other folds, and the update that reaches it. Each search sees only its own folds."""
+        """The objective on the other folds, which alone steer the search, and the update that reaches it."""
         if without not in self._best:
             with _quiet_optuna():
                 self._best[without] = self._search(without)

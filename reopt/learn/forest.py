@@ -31,7 +31,7 @@ _SETTINGS = {
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """Complete binary trees, a row each. Node n has children 2n + 1 (at or below its threshold) and 2n + 2."""
+    """Complete binary trees, a row each. Node n has children 2n + 1 (up to its threshold) and 2n + 2."""
 
     feature: Ints
     threshold: Floats

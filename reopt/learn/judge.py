@@ -69,7 +69,7 @@ class Outcomes:
             np.bitwise_count(outcome[rows, None] & masks) / np.bitwise_count(masks).astype(np.float32)
             for outcome in (matches.hit, matches.counted)
         )
-        # AP is a mean over classes, so a rare class's rows matter more. The root keeps that from adding noise.
+        # AP is a mean over classes, so a rare class's rows matter more. The root limits the noise.
         importance = ((matches.objects + 5.0) ** -0.5)[matches.detections.label[rows]]
         return cls(hit, counted, importance)
 

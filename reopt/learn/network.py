@@ -1,4 +1,4 @@
-"""A small neural network that corrects the calibrated score, with an output for each band of IoU thresholds."""
+"""A small neural network that corrects the calibrated score, with an output for each band of IoUs."""
 
 from dataclasses import dataclass, fields
 from itertools import pairwise

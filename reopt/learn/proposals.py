@@ -12,7 +12,7 @@ from reopt.truth import Truth
 
 _PROPOSALS_A_BOX = 4
 _PRIOR_MASS, _PRIOR_RATE = 20, 0.005
-"""A label's confusions lean on a prior as much as on this many sure boxes, of which this share is confused."""
+"""A label's confusions lean on a prior as much as on this many sure boxes, with this share confused."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Confusions:
 
     @classmethod
     def of(cls, truth: Truth, detections: Detections, missed: Bools) -> "Confusions":
-        """Count them over the `missed` rows. An overlap counts by the share of IoU thresholds that it passes."""
+        """Count them over the `missed` rows. An overlap counts by the share of thresholds that it passes."""
         from pycocotools.mask import iou
 
         labels = len(detections.labels)

@@ -1,0 +1,39 @@
+"""The main job on synthetic scenes, through a real server of its own."""
+
+import json
+from pathlib import Path
+
+from kgstore.pipeline import scenes
+from kgstore.pipeline.job import run
+from kgstore.store import temporary_store
+from reopt.files import AnyPath, write_bytes
+from reopt.fitting.result import FitResult
+from reopt.formats.delimited import to_csv
+from reopt.formats.reading import read_pair, read_truth
+
+_IMAGES, _BACKGROUND_IMAGES = 600, 2000
+
+
+def write_synthetic(folder: AnyPath) -> None:
+    """Write the synthetic `truth.json`, `detections.json`, `background.json` and `facts.csv`."""
+    truth = scenes.truth(_IMAGES, seed=1)
+    background = scenes.truth(_BACKGROUND_IMAGES, seed=2, first_id=_IMAGES + 1)
+    contents = {"truth": truth, "detections": scenes.detections(truth, seed=3), "background": background}
+    for name, content in contents.items():
+        write_bytes(Path(folder, f"{name}.json"), json.dumps(content).encode())
+    facts = [("start", "relation", "end", "weight"), *scenes.facts()]
+    write_bytes(Path(folder, "facts.csv"), to_csv(facts).encode())
+
+
+def demo(folder: AnyPath) -> FitResult:
+    """Write the synthetic files into `folder` and run on them. No server is left running."""
+    folder = Path(folder)
+    write_synthetic(folder)
+    truth, detections = read_pair(folder / "truth.json", folder / "detections.json")
+    with temporary_store() as store:
+        store.import_edges(folder / "facts.csv", "demo")
+        result = run(truth, detections, read_truth(folder / "background.json"), store=store)
+    result.notes.insert(
+        0, "The scenes, the detector and the facts are synthetic: this gain says nothing about yours."
+    )
+    return result
