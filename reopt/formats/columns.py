@@ -17,8 +17,8 @@ from reopt.images import Images
 from reopt.labels import Labels
 from reopt.limits import refuse_many_labels
 
-IMAGE_IDS = ("image_id", "image", "img_id", "frame_id", "frame")
-FILE_NAMES = ("file_name", "image_name", "image_path", "file", "path")
+IMAGE_IDS = ("image_id", "image", "img_id")
+FILE_NAMES = ("file_name", "image_name", "image_path")
 CLASS_IDS = ("category_id", "class_id", "label_id")
 CLASS_NAMES = ("category_name", "class_name", "label_name")
 CLASSES = ("label", "class", "category", "cls", "name")
@@ -146,7 +146,13 @@ def parse_table(table: Table, *, scored: bool) -> Parsed:
     width = 4 // len(box)
     table.prepare(dict.fromkeys([*used, *classes, *size, *flags.values()], 1) | dict.fromkeys(box, width))
 
-    class_id, class_name, label, labels = _classes(table, titles, classes, scored)
+    try:
+        class_id, class_name, label, labels = _classes(table, titles, classes, scored)
+    except InputError:
+        # Beside `category_id`, a `label` that does not go with it means something else.
+        if not (plain := titles.all(*CLASS_IDS, *CLASS_NAMES)) or plain == classes:
+            raise
+        class_id, class_name, label, labels = _classes(table, titles, plain, scored)
     blank = label < 0
     parts = [table.numbers(name, width, np.nan if blank.any() else None) for name in box]
     boxes = parts[0] if len(parts) == 1 else np.column_stack(parts)

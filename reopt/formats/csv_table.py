@@ -40,7 +40,7 @@ class _CsvTable(ArrowTable):
         lines = re.match(rf"(?:[^\r\n]*(\r\n?|\n|\Z)){{{sheet.lines_above}}}", sheet.text)
         assert lines
         self.above, self.line_end = sheet.mark + lines[0].removesuffix(lines[1]), lines[1] or "\n"
-        self.decimal_comma = False
+        self.decimal_comma, self._numeric = False, list[str]()
         super().__init__(str(path), self._read(sheet.text[lines.end() :]).rename_columns(sheet.header))
 
     def _read(self, body: str) -> pa.Table:
@@ -64,6 +64,16 @@ class _CsvTable(ArrowTable):
 
     def where(self, row: int) -> str:
         return next((f"line {line}" for line, _ in islice(self.sheet.rows(), row, None)), "")
+
+    def numbers(self, name: str, width: int = 1, default: float | None = None) -> Floats:
+        numbers = super().numbers(name, width, default)
+        self._numeric += [name] * (name in self.names and width == 1)
+        while self.decimal_comma and self._numeric:
+            other = self._numeric.pop()
+            if (row := pc.index(pc.match_substring(self.table[other], "."), True).as_py()) >= 0:
+                problem = f"beside decimal commas, the point in `{other}` may mark thousands"
+                raise self.error(row, f"{problem}. Save numbers with one kind of decimal mark.")
+        return numbers
 
     def keys(self, name: str) -> tuple[Ints, list[Any]]:
         codes, cells = super().keys(name)

@@ -110,7 +110,7 @@ def image_name(images: Images, position: int) -> int | str:
 
 
 def described_by(own: Images, known: Images, found: Ints, *, rename: bool) -> Images:
-    """`own` with the sizes and pictures of its matches in `known`, and with their ids if `rename`."""
+    """`own` with the pictures of its matches in `known`, and sizes that it lacks. `rename` takes all."""
     matched = np.flatnonzero(found >= 0)
     ids, names, sizes = list(own.ids), list(own.file_names), own.sizes.copy()
     for i, match in zip(matched.tolist(), found[matched].tolist(), strict=True):
@@ -119,5 +119,6 @@ def described_by(own: Images, known: Images, found: Ints, *, rename: bool) -> Im
         if rename or known.folder or not names[i]:
             names[i] = known.file_names[match] or names[i]
     given = known.sizes[found[matched]]
-    sizes[matched] = np.where((given > 0).all(axis=1, keepdims=True), given, sizes[matched])
+    wanted = (given > 0).all(axis=1, keepdims=True) & (rename | np.isnan(sizes[matched]))
+    sizes[matched] = np.where(wanted, given, sizes[matched])
     return Images(ids, names, sizes, own.folder if known.folder is None else known.folder)

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from reopt.arrays import Floats, Ints
 from reopt.errors import InputError
 from reopt.files import MAX_FILE_BYTES, read_bytes
 from reopt.formats.output import Output
 from reopt.formats.parsed import Classes, Edits, Parsed
-from reopt.formats.table import distinct, distinct_ids
+from reopt.formats.table import distinct
 from reopt.images import Images
 from reopt.labels import Labels
 from reopt.limits import refuse_many_labels, refuse_over
@@ -30,8 +31,6 @@ _OPTIONAL = {
     "category_name": ("U", "c"),
     "file_name": ("U", "b"),
     "image_size": ("iuf", "b2"),
-    "score": ("f", "b"),
-    "label": ("iu", "b"),
 }
 _DAMAGE = (
     ValueError,
@@ -61,23 +60,38 @@ class _Archive:
         arrays = {
             name: array[edits.row] if self._by_row(name) else array for name, array in self.arrays.items()
         }
-        ids = np.array(edits.labels.ids, np.int64)[edits.label]
-        return _packed(arrays, edits.score, ids)
+        if len(rows := np.flatnonzero(edits.rescored | edits.relabelled)):
+            column = {key: position for position, key in enumerate(arrays["category_id"].tolist())}
+            new = [
+                label
+                for label in np.unique(edits.label[rows]).tolist()
+                if edits.labels.ids[label] not in column
+            ]
+            column |= {edits.labels.ids[label]: len(column) + i for i, label in enumerate(new)}
+            for name, values in (("category_id", edits.labels.ids), ("category_name", edits.labels.names)):
+                if new and name in arrays:
+                    arrays[name] = np.append(arrays[name], [values[label] for label in new])
+            given = arrays["probabilities"]
+            whole = np.pad(given, [(0, 0), (0, len(new))]).astype(np.promote_types(given.dtype, np.float32))
+            columns = np.array([column.get(key, -1) for key in edits.labels.ids])[edits.label[rows]]
+            whole[rows] = _led_by(whole[rows], columns, edits.score[rows])
+            arrays["probabilities"] = whole
+        return _packed(arrays)
 
     def extras(self) -> dict[str, list[Any]]:
         unknown = (name for name in self.arrays if name not in _REQUIRED | _OPTIONAL)
         return {name: self.arrays[name].tolist() for name in unknown if self._by_row(name)}
 
 
-def _packed(arrays: dict[str, Any], score: Any, ids: Any) -> bytes:
-    """The archive, with `score` and `label` beside the probabilities unless those imply them."""
-    probabilities = arrays["probabilities"]
-    implied = not probabilities.size or (
-        np.array_equal(probabilities.max(axis=1), score)
-        and np.array_equal(arrays["category_id"][probabilities.argmax(axis=1)], ids)
-    )
-    if "score" in arrays or not implied:
-        arrays = arrays | {"score": score, "label": ids}
+def _led_by(probabilities: Floats, column: Ints, score: Floats) -> Floats:
+    """Rows whose largest entry is this score, in this column. Other entries change only to stay below it."""
+    best = np.where(score == 0, np.finfo(probabilities.dtype).tiny, score).astype(probabilities.dtype)
+    led = np.minimum(probabilities, np.nextafter(best, -np.inf)[:, None])
+    led[np.arange(len(led)), column] = best
+    return led
+
+
+def _packed(arrays: dict[str, Any]) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, array in arrays.items():
@@ -123,21 +137,14 @@ def read_detections(path: Path, images: Images | None) -> Parsed:
     arrays = _load(path)
     records, ids = _Archive(arrays), arrays["category_id"].tolist()
     refuse_many_labels(len(ids), path)
-    if not ids or len(set(ids)) < len(ids):
+    if len(set(ids)) < len(ids) or (not ids and len(arrays["bbox"])):
         raise InputError(path, "`category_id` must give each column of `probabilities` an id of its own.")
     probabilities = arrays["probabilities"].astype(np.float32)
     if not np.isfinite(probabilities).all():
         row = int(np.isfinite(probabilities).all(axis=1).argmin())
         raise InputError(path, "a probability is NaN or infinite. Remove that box.", records.where(row))
-    label = probabilities.argmax(axis=1)
+    label = arrays["probabilities"].argmax(axis=1) if ids else np.empty(0, np.int64)
     score = arrays["probabilities"][np.arange(len(label)), label]
-    if "score" in arrays and "label" in arrays:
-        codes, used = distinct_ids(arrays["label"])
-        if unknown := set(used) - set(ids):
-            raise InputError(path, f"`label` holds {min(unknown)}, which `category_id` lacks. Add it there.")
-        label, score = np.array([ids.index(key) for key in used], np.int64)[codes], arrays["score"]
-        # The probabilities are the detector's, and no longer say what a re-scored row does.
-        probabilities = None
     image, keys = distinct(arrays["image_id"].tolist())
     first = np.unique(image, return_index=True)[1]
     named = "category_name" in arrays
@@ -152,7 +159,7 @@ def read_detections(path: Path, images: Images | None) -> Parsed:
         image=image,
         labels=Labels(tuple(arrays["category_name"].tolist() if named else map(str, ids)), tuple(ids), named),
         label=label,
-        classes=(Classes.LISTED if max(ids) >= 0 else Classes.NAMES) if named else Classes.IDS,
+        classes=(Classes.LISTED if max(ids, default=0) >= 0 else Classes.NAMES) if named else Classes.IDS,
         xywh=arrays["bbox"].astype(np.float64),
         score=score.astype(np.float64),
         probabilities=probabilities,
@@ -163,11 +170,8 @@ def read_detections(path: Path, images: Images | None) -> Parsed:
 def write(output: Output, path: Path) -> bytes:
     boxes, order = output.detections, output.order
     image, label, score = boxes.image[order], boxes.label[order], boxes.score[order]
-    if boxes.probabilities is None:
-        probabilities = np.zeros((len(order), len(boxes.labels)), np.float32)
-        probabilities[np.arange(len(order)), label] = score
-    else:
-        probabilities = boxes.probabilities[order]
+    given = boxes.probabilities
+    probabilities = np.zeros((len(order), len(boxes.labels)), np.float32) if given is None else given[order]
     ids = np.array(boxes.labels.ids, np.int64)
     image_ids = np.array(boxes.images.ids)
     arrays = {
@@ -175,7 +179,7 @@ def write(output: Output, path: Path) -> bytes:
             image_ids if image_ids.dtype.kind == "i" else np.array(list(map(str, boxes.images.ids)), str)
         )[image],
         "bbox": boxes.xywh[order],
-        "probabilities": probabilities,
+        "probabilities": _led_by(probabilities, label, score),
         "category_id": ids,
     }
     if boxes.labels.named:
@@ -184,6 +188,4 @@ def write(output: Output, path: Path) -> bytes:
         arrays["file_name"] = np.array(boxes.images.file_names, str)[image]
     if boxes.images.has_sizes:
         arrays["image_size"] = boxes.images.sizes[image]
-    if boxes.probabilities is None:
-        arrays["score"] = score
-    return _packed(arrays, score, ids[label])
+    return _packed(arrays)

@@ -21,7 +21,7 @@ from reopt.formats.pictures import ImagesSpec, read_images
 from reopt.formats.registry import recognise
 from reopt.images import Images
 from reopt.join import with_labels
-from reopt.labels import Labels
+from reopt.labels import Labels, normalise
 from reopt.truth import Truth
 
 log = logging.getLogger(__name__)
@@ -192,6 +192,12 @@ def _truth_labels(path: Path, parsed: Parsed, label: Ints, given: Labels | None)
             np.searchsorted(kept, label),
         )
     checked(own, path)
+    spelled: dict[str, str] = {}
+    for name in own.names:
+        if (first := spelled.setdefault(normalise(name), name)) != name:
+            log.warning(
+                "%s: %r and %r count as two classes. If they are one, spell them alike.", path, first, name
+            )
     return (own, label) if given is None else _among(own, label, given)
 
 

@@ -9,6 +9,7 @@ from reopt.files import AnyPath, refuse_overwrite, write_bytes, written_whole
 from reopt.formats.output import Output
 from reopt.formats.parsed import Source
 from reopt.formats.registry import BY_NAME, Format, named_by, suffix_of
+from reopt.images import Images
 
 
 def write_detections(detections: Detections, path: AnyPath, format: str | None = None) -> None:
@@ -35,7 +36,7 @@ def write_detections(detections: Detections, path: AnyPath, format: str | None =
             path, f"{target.title} cannot hold detections. End the name in .json, .csv or the like."
         )
     if isinstance(content, dict):
-        _write_folder(path, content)
+        _write_folder(path, content, target)
     else:
         write_bytes(path, content)
 
@@ -56,13 +57,20 @@ def _target(path: Path, name: str | None, own: Format | None) -> Format:
     return BY_NAME[name]
 
 
-def _write_folder(path: Path, files: dict[str, bytes]) -> None:
+def _write_folder(path: Path, files: dict[str, bytes], target: Format) -> None:
     """An earlier output is replaced. A folder with any other file in it is not."""
     earlier = [file for file in path.rglob("*") if not file.is_dir()] if path.is_dir() else []
     if strangers := [file for file in earlier if file.relative_to(path).as_posix() not in files]:
         raise InputError(
             path, f"already holds other files, such as {strangers[0].name}. Choose a new folder."
         )
+    try:
+        if earlier:
+            target.function("read_detections")(path, Images.of([]))
+    except InputError:
+        # YOLO's ground truth has the very same file names.
+        raise InputError(path, "already holds files that are not detections. Choose a new folder.") from None
+    path = path.resolve()
     with written_whole(path) as draft:
         for folder in {(draft / name).parent for name in files if "/" in name} | {draft}:
             folder.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """Where a YOLO dataset keeps its label files, pictures and class names."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -60,11 +61,10 @@ def _dataset_labels(folder: Path) -> Labels | None:
     """The names of the dataset around `labels/val` or `valid/labels`."""
     if "labels" in (folder.name, folder.parent.name):
         for root in folder.parents[:2]:
-            found = {
-                yaml_labels(settings, file)
-                for file in root.glob("*.y*ml")
-                if "names" in (settings := read_yaml(file))
-            }
+            found = set()
+            for file in root.glob("*.y*ml"):
+                with suppress(InputError):  # Other programs keep YAML files here too.
+                    found.add(yaml_labels(read_yaml(file), file))
             if found:
                 return found.pop() if len(found) == 1 else None
     return None

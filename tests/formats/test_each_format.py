@@ -139,13 +139,49 @@ def test_a_tables_titles_give_its_box_convention(columns, values, suffix, tmp_pa
         ("image,label,x,y,w,h,score\n\na,cat,1,2,3,4,50%", "line 3, column `score`: '50%' is not a number"),
         ("image,label,x,y,w,h,score\na,cat,1,2,3,4,0,5", "line 2: has 8 cells"),
         ("image,label,x,y,w,h,score\na,cat,1,2,3,4", "line 2: `score` is empty"),
-        ("image,label,class_id,x,y,w,h,score\na,cat,1,1,2,3,4,0.5\na,cat,2,1,2,3,4,0.5", "line 3.*agree"),
+        (
+            "image,class_name,class_id,x,y,w,h,score\na,cat,1,1,2,3,4,0.5\na,cat,2,1,2,3,4,0.5",
+            "line 3.*agree",
+        ),
         ("a,cat,1,2,3,4,0.5", "has no header"),
+        ("image;label;x;y;w;h;score\na;cat;1.234;2;3;4;0,5", "line 2: .*`x`.*thousands"),
     ],
 )
 def test_an_unclear_table_is_refused(text, message, tmp_path):
     with pytest.raises(reopt.InputError, match=message):
         reopt.read_detections(save(tmp_path / "d.csv", text))
+
+
+def test_unknown_keys_are_not_taken_for_the_class_or_the_image(tmp_path):
+    record = {"image_id": 1, "category_id": 4, "bbox": [1, 2, 30, 40], "score": 0.5}
+    records = [record | {"label": note, "name": note, "path": note, "x": 0} for note in ("crop 1", "crop 2")]
+    found = reopt.read_detections(save(tmp_path / "d.json", records), PETS)
+    assert (found.names, found.images.ids) == (["cat", "cat"], [1])
+
+
+def test_the_largest_probability_is_the_new_score_and_others_yield_only_to_it(tmp_path):
+    probabilities = np.array([[0.5, 0.125], [0.5, 0.125]], np.float16)
+    arrays = {"image_id": [1, 1], "bbox": [[1, 2, 30, 40]] * 2, "category_id": [4, 5], "mine": [7, 8]}
+    np.savez(tmp_path / "d.npz", probabilities=probabilities, **arrays)
+    labels = reopt.Labels(("cat", "cow", "dog"), (4, 5, 9))
+    with np.load(rewritten(tmp_path / "d.npz", tmp_path / "out.npz", labels=labels)) as after:
+        assert after["probabilities"] == pytest.approx(np.array([[0.25, 0.125, 0.25], [0.5, 0.125, 0]]))
+        assert (after["category_id"].tolist(), after["mine"].tolist()) == ([4, 5, 9], [7, 8])
+    assert reopt.read_detections(tmp_path / "out.npz", labels).names == ["dog", "cat"]
+
+
+def test_truth_that_spells_a_class_in_two_ways_says_so(tmp_path, caplog):
+    reopt.read_truth(save(tmp_path / "t.csv", "image,label,x,y,w,h\na,Car,1,2,3,4\na,car,1,2,3,4\n"))
+    assert "'Car' and 'car' count as two classes" in caplog.text
+
+
+def test_the_truths_own_sizes_outrank_resized_pictures(tmp_path):
+    small = save_pictures(Sample(sizes=[(20, 10), (12, 16), (20, 10)]), tmp_path / "small")
+    truth, found = reopt.read_pair(
+        coco_truth(Sample(), tmp_path), yolo_results(Sample(), tmp_path), images=small
+    )
+    assert found.xywh == pytest.approx(truth.xywh)
+    assert truth.images.folder == small
 
 
 def test_a_row_without_a_box_stands_for_an_image_without_objects(tmp_path):
@@ -325,6 +361,8 @@ def test_a_folder_of_output_replaces_an_earlier_one_and_nothing_else(tmp_path):
     with pytest.raises(reopt.InputError, match=r"notes\.md"):
         reopt.write_detections(found, tmp_path / "out")
     assert notes.read_text() == "mine"
+    with pytest.raises(reopt.InputError, match="not detections"):
+        reopt.write_detections(found, yolo_files(Sample(), Sample().objects, tmp_path / "labelled"))
 
 
 def test_voc_decimals_parts_and_difficult(tmp_path):
