@@ -47,6 +47,7 @@ def _templates() -> jinja2.Environment:
         "shift": lambda change: _minus(f"{change:+z.4f}"),
         "minus": _minus,
     }
+    templates.tests["nil"] = lambda change: abs(change.low) + abs(change.high) < 0.00005
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
 
