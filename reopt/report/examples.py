@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -17,10 +18,12 @@ from reopt.reasons import Explanation
 
 _WIDTH = 480
 """Of a frame, in the page's units. A panorama gets twice that, and a row to itself."""
-_IMAGES, _MOVES, _OBJECTS, _REASONS = 3, 3, 60, 3
+_IMAGES, _MOVES, _OBJECTS, _REASONS = 3, 3, 60, 2
 _WORTH_SHOWING = 0.01
 _PICTURE_PIXELS = 720
 _FLAG = (92, 30)
+_ROW_NUMBER = re.compile(r" \(row \d+\)| of row \d+|(?<=\()row \d+, ")
+"""Reasons point to other rows by number, which the page does not show."""
 
 Explain = Callable[[int], list[Explanation]]
 Spot = tuple[float, float]
@@ -148,6 +151,7 @@ class _Changes:
             was, now = State.of(self.before, self.old[at]), State.of(self.after, self.new[at])
             box = framed(new.xywh[self.new[at]] if now else old.xywh[self.old[at]])
             why = reasons.get((int(new.row[self.new[at]]), now.label), ()) if now else ()
+            why = tuple(_ROW_NUMBER.sub("", reason) for reason in why)
             moves.append(Move(box, _free_spot(box, frame, [move.flag for move in moves]), was, now, why))
         name = truth.images.file_names[image] or f"Image {truth.images.ids[image]}"
         outlines = list(zip(map(framed, objects.xywh[:_OBJECTS]), objects.names, strict=False))

@@ -20,7 +20,7 @@ MOST_NAMED = 100
 """With more labels than this, a picture names only `SOME` of them."""
 SOME = 60
 _OVERVIEW_CELLS = 310
-_PAIRS, _PARTNERS = 12, 9
+_PAIRS, _PARTNERS = 12, 6
 _BLUES = ["#f3f6fa", "#a9cbe8", "#3d8bcb", "#0b4f96", "#0a1f44"]
 _SHADES = LinearSegmentedColormap.from_list("shades", _BLUES, 64).with_extremes(bad="#fbfcfd")
 

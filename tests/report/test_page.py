@@ -40,7 +40,10 @@ def fit_result(labels, images):
 
     def explain(image):
         rows = range(*held_out.offsets[image : image + 2])
-        return [Explanation(row, labels[held_out.label[row]], BOX, 0, 0, (f"up: {MARKUP}",)) for row in rows]
+        return [
+            Explanation(row, labels[held_out.label[row]], BOX, 0, 0, (f"up: {MARKUP} (row 7)",))
+            for row in rows
+        ]
 
     kept, control = outcome("kept", after), outcome(MARKUP, before, control=True, settings=MARKUP)
     return FitResult(
@@ -93,6 +96,7 @@ def test_every_part_is_there_with_the_results_figures(result, report, visit):
     assert metrics.signed(ap.value) == page.inner_text(".card .big.up")
     assert metrics.interval(ap) in page.inner_text("#methods .kept")
     assert page.locator("#images h3").all_inner_texts() == ["Helped most", "Hurt most"]
+    assert page.inner_text("#images small") == f"up: {MARKUP}"
     assert np.__version__ in page.inner_text("#repeat")
     expected = metrics.by_class(metrics.match(result.truth, result.held_out))["AP"]
     assert dict(zip(column(page, 1), column(page, 3), strict=True)) == dict(
