@@ -1,4 +1,4 @@
-"""`reopt rescore` on 2 and 20 million synthetic boxes in shards: its time, its memory, and Dask."""
+"""`reopt rescore` on 4 and 20 million synthetic boxes in shards: its time, its memory, and Dask."""
 
 import filecmp
 import shutil
@@ -12,7 +12,7 @@ import reopt
 from benchmarks.harness import Finished, Row, command
 from benchmarks.readers import BOXES_AN_IMAGE, LABELS, synthetic
 
-BOXES_A_SHARD = 500_000
+BOXES_A_SHARD = 2_000_000
 EPSILON = 0.9
 S = reopt.Similarity(LABELS.names, np.random.default_rng(0).random((len(LABELS),) * 2))
 
@@ -58,7 +58,7 @@ def _checked(shards: Path, output: Path, *options: str) -> Finished:
 def measure(data: Path, work: Path) -> Iterator[Row]:
     output = work / "out"
     for title, suffix in (("Parquet", "parquet"), ("JSON Lines", "jsonl")):
-        for boxes in (20_000_000, 2_000_000):
+        for boxes in (20_000_000, 4_000_000):
             shards = _shards(work, boxes, suffix)
             done = _checked(shards, output)
             note = f"{done.peak_bytes / 2**20:,.0f} MiB; {BOXES_A_SHARD:,} boxes a shard"

@@ -30,11 +30,11 @@ class Aside:
         return bool(len(self.rows))
 
     def __str__(self) -> str:
-        causes = [f"{len(self.images):,} unknown images"] if self.images else []
+        causes = [_counted(len(self.images), "unknown image")] if self.images else []
         if self.labels:
             some = ", ".join(self.labels[:5]) + (", ..." if len(self.labels) > 5 else "")
-            causes.append(f"{len(self.labels):,} unknown classes ({some})")
-        return f"Left aside {len(self.rows):,} detections, of {' and '.join(causes) or 'nothing'}."
+            causes.append(f"{_counted(len(self.labels), 'unknown class')} ({some})")
+        return f"Left aside {_counted(len(self.rows), 'detection')}, of {' and '.join(causes) or 'nothing'}."
 
 
 _NOTHING = Aside(np.empty(0, np.int64))
@@ -210,6 +210,10 @@ def _on_images(detections: Detections, images: Images, found: Ints) -> Detection
     return replace(detections, images=images, offsets=offsets.cumsum())
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
 def _unknown_images(detections: Detections, rows: Bools, images: Images | None, owner: str) -> InputError:
     strangers = np.unique(detections.image[rows])
     example = image_name(detections.images, int(strangers[0]))
@@ -221,7 +225,7 @@ def _unknown_images(detections: Detections, rows: Bools, images: Images | None, 
         cause = "Perhaps only some images are labelled."
     return InputError(
         detections.origin,
-        f"{rows.sum():,} detections are on {len(strangers):,} images that {owner} lacks, "
+        f"has {_counted(rows.sum(), 'detection')} on {_counted(len(strangers), 'image')} that {owner} lacks, "
         f"such as {example!r}. {cause} To leave them aside, give --ignore-unknown.",
     )
 
@@ -242,6 +246,6 @@ def _unknown_classes(detections: Detections, rows: Bools, labels: Labels, owner:
         cause = f"Classes join by name{f', and the nearest there is {near[0]!r}' if near else ''}."
     return InputError(
         detections.origin,
-        f"{rows.sum():,} detections are of {len(strangers):,} classes that {owner} lacks, such as {example}. "
-        f"{cause} To leave them aside, give --ignore-unknown.",
+        f"has {_counted(rows.sum(), 'detection')} of {_counted(len(strangers), 'class')} that {owner} lacks, "
+        f"such as {example}. {cause} To leave them aside, give --ignore-unknown.",
     )

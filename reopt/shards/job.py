@@ -5,6 +5,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Protocol
 
 import numpy as np
@@ -12,12 +13,16 @@ from numpy.typing import NDArray
 
 from reopt.detections import Detections
 from reopt.errors import InputError
-from reopt.files import write_bytes
+from reopt.files import write_bytes, written_whole
 from reopt.formats.reading import read_detections
 from reopt.formats.writing import write_detections
 from reopt.images import Images
 from reopt.labels import Labels
+from reopt.shards.pieces import window_on
 
+Hashes = NDArray[np.uint64]
+
+SCRATCH = ".pieces-"
 RECEIPTS = ".reopt"
 """A folder in the output. Readers of Parquet datasets pass over names that start with a dot."""
 
@@ -38,7 +43,7 @@ class Finished:
 
     name: str
     boxes: int
-    images: NDArray[np.uint64]
+    images: Hashes
     """A hash of each image's identity, which is all it takes to find one in two shards."""
     reused: bool
 
@@ -64,29 +69,65 @@ class Job:
         if receipt.get("from") == made_from and target.is_file() and receipt.get("made") == _digest(target):
             return Finished(name, receipt["boxes"], images, reused=True)
         target.unlink(missing_ok=True)
-        detections = self.read(name)
-        rescored = self.rescorer.rescore(detections, ignore_unknown=self.ignore_unknown)
-        images = image_hashes(detections.images)
-        # The first receipt claims the name, so that no output is ever there without one.
+        # A first receipt claims the name, so that no output is ever there without one.
         self._write_receipt(name, {"from": made_from}, images[:0])
+        boxes, images = self._in_pieces(shard, target) or self._rescore(self.read(shard), target)
+        self._write_receipt(name, {"from": made_from, "made": _digest(target), "boxes": boxes}, images)
+        return Finished(name, boxes, images, reused=False)
+
+    def read(self, path: Path) -> Detections:
+        """The detections of a shard, or of a piece of one."""
+        return read_detections(path, self.labels, self.images)
+
+    def _rescore(self, detections: Detections, target: Path) -> tuple[int, Hashes]:
+        rescored = self.rescorer.rescore(detections, ignore_unknown=self.ignore_unknown)
         write_detections(rescored, target)
-        self._write_receipt(
-            name, {"from": made_from, "made": _digest(target), "boxes": len(rescored)}, images
-        )
-        return Finished(name, len(rescored), images, reused=False)
+        return len(rescored), image_hashes(detections.images)
 
-    def read(self, name: str) -> Detections:
-        """A shard's detections."""
-        return read_detections(self.source / name, self.labels, self.images)
+    def _in_pieces(self, shard: Path, target: Path) -> tuple[int, Hashes] | None:
+        """None if the shard must be done whole: it is small, or an image's rows are not all together."""
+        with window_on(shard) as window:
+            if window is None:
+                return None
+            with TemporaryDirectory(prefix=SCRATCH, dir=self.output / RECEIPTS) as scratch:
+                piece, outputs = Path(scratch) / f"piece{window.suffix}", list[Path]()
+                seen, boxes, start, taken, more = np.empty(0, np.uint64), 0, 0, 0, True
+                while more:
+                    more = window.advance(taken)
+                    window.save(piece)
+                    outputs.append(piece.with_stem(str(start)))
+                    try:
+                        detections = self.read(piece)
+                        if more:  # The last image may go on in the next piece, so it waits for that one.
+                            last = detections.image[detections.row.argmax()]
+                            detections = detections.take_images(
+                                np.delete(np.arange(len(detections.images)), last)
+                            )
+                        taken = len(detections)
+                        if (
+                            detections.row.max(initial=0) >= taken
+                            or np.isin(image_hashes(detections.images), seen).any()
+                        ):
+                            return None
+                        count, images = self._rescore(detections, outputs[-1])
+                    except InputError as error:
+                        where = f"{error.record or 'somewhere'} after the first {start:,} rows"
+                        raise (
+                            InputError(shard, error.problem, where) if error.source == str(piece) else error
+                        ) from None
+                    seen, boxes, start = np.concatenate([seen, images]), boxes + count, start + taken
+                with written_whole(target) as draft:
+                    window.join(outputs, draft)
+        return boxes, seen
 
-    def receipt(self, name: str) -> tuple[dict, NDArray[np.uint64]]:
+    def receipt(self, name: str) -> tuple[dict, Hashes]:
         """What an earlier run noted, as a line of JSON and then the hashes; nothing if that is unreadable."""
         with suppress(OSError, ValueError):
             facts, _, hashes = (self.output / RECEIPTS / f"{name}.done").read_bytes().partition(b"\n")
             return dict(json.loads(facts)), np.frombuffer(hashes, "<u8")
         return {}, np.empty(0, np.uint64)
 
-    def _write_receipt(self, name: str, facts: dict, images: NDArray[np.uint64]) -> None:
+    def _write_receipt(self, name: str, facts: dict, images: Hashes) -> None:
         write_bytes(
             self.output / RECEIPTS / f"{name}.done", json.dumps(facts).encode() + b"\n" + images.tobytes()
         )
@@ -97,7 +138,7 @@ class Job:
         (self.output / RECEIPTS / f"{name}.done").unlink(missing_ok=True)
 
 
-def image_hashes(images: Images) -> NDArray[np.uint64]:
+def image_hashes(images: Images) -> Hashes:
     """64 bits an image, the same in every process."""
     identities = (f"{key}\0{name}".encode() for key, name in zip(images.ids, images.file_names, strict=True))
     return np.frombuffer(

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shutil
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -21,7 +22,7 @@ from reopt.labels import Labels
 from reopt.progress import progress
 from reopt.shards.cluster import on_cluster
 from reopt.shards.finding import find_shards
-from reopt.shards.job import RECEIPTS, Finished, Job, Rescorer, image_hashes
+from reopt.shards.job import RECEIPTS, SCRATCH, Finished, Job, Rescorer, image_hashes
 
 
 @dataclass(frozen=True)
@@ -132,11 +133,13 @@ def _clear_stale(job: Job, names: set[str]) -> None:
 
 
 def _clear_drafts(output: Path, names: set[str]) -> None:
-    """A killed process leaves the file it was writing, under the name that `written_whole` gave it."""
+    """A killed process leaves its pieces, and a file under the name that `written_whole` gave it."""
     for draft in output.rglob(".????????.*"):
         name = draft.with_name(draft.name[10:]).relative_to(output).as_posix()
         if re.match(r"\.[0-9a-f]{8}\.", draft.name) and (name in names or name.startswith(f"{RECEIPTS}/")):
             draft.unlink(missing_ok=True)
+    for scratch in (output / RECEIPTS).glob(f"{SCRATCH}*"):
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _refuse_split_images(job: Job, finished: list[Finished]) -> None:
@@ -147,7 +150,7 @@ def _refuse_split_images(job: Job, finished: list[Finished]) -> None:
     for shard in finished:
         if np.isin(shard.images, repeated).any():
             job.discard(shard.name)
-    images = job.read(holders[0]).images
+    images = job.read(job.source / holders[0]).images
     example = image_name(images, int(np.argmax(image_hashes(images) == repeated[0])))
     raise InputError(
         job.source,

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import reopt
+from reopt.shards import pieces
 from tests.formats.samples import NAMES, RESULTS, listed, scenes
 
 SCENES = scenes()
@@ -107,6 +108,41 @@ def test_nothing_of_the_users_is_written_over(shards, tmp_path):
             reopt.rescore_shards(shards, UPDATE, output)
     assert contents(shards) == before
     assert contents(tmp_path / "other") == {"part-0.jsonl": b"mine"}
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize("suffix", ["jsonl", "jsonl.gz", "parquet"])
+def test_a_large_shard_goes_in_pieces_if_each_images_rows_are_together(
+    suffix, together, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(pieces, "PIECE_ROWS", 40)
+    monkeypatch.setattr(pieces, "_WHOLE_BYTES", 0)
+    rows = SCENES.detections if together else [*SCENES.detections, SCENES.detections[0]]
+    found = reopt.read_detections(RESULTS["jsonl"](replace(SCENES, detections=rows), tmp_path))
+    reopt.write_detections(found, shard := tmp_path / "shards" / f"big.{suffix}")
+    sizes = []
+
+    class Watching:
+        fingerprint = ""
+
+        def rescore(self, detections, ignore_unknown):
+            sizes.append(len(detections))
+            return UPDATE.rescore(detections)
+
+    summary = reopt.rescore_shards(shard.parent, Watching(), tmp_path / "out")
+    after, wanted = reopt.read_detections(tmp_path / "out" / shard.name), UPDATE.rescore(found)
+    assert (listed(after), after.row.tolist()) == (listed(wanted), wanted.row.tolist())
+    assert (summary.boxes, summary.images) == (len(rows), 23)
+    assert max(sizes) < 50 if together else sizes[-1] == len(rows)
+
+
+def test_an_error_in_a_piece_is_placed_in_its_shard(tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_ROWS", 40)
+    rows = [*SCENES.detections[:99], (23, 0, [1, 2, 3, 4], float("nan")), *SCENES.detections[99:]]
+    shard = RESULTS["parquet"](replace(SCENES, detections=rows), tmp_path / "shards")
+    with pytest.raises(reopt.InputError, match=r"results\.parquet, row") as caught:
+        reopt.rescore_shards(shard.parent, UPDATE, tmp_path / "out")
+    assert sum(int(word) for word in caught.value.record.split() if word.isdecimal()) == 100
 
 
 @dataclass
