@@ -1,7 +1,7 @@
 """`kgstore labels`, `neighbors`, `why` and `query`."""
 
 import json
-import shlex
+import re
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from kgstore_cli.graph_options import MapOption, Uri, connect_lightly
 from kgstore_cli.options import AsJson
-from kgstore_cli.terminal import say, show, show_table
+from kgstore_cli.terminal import command_line, say, show, show_table
 from kgstore_cypher import explorations, statement
 from reopt.errors import SettingError
 
@@ -40,8 +40,8 @@ def labels(
     say(f"{found:,} of {len(table):,} labels have a concept.")
     if found < len(table):
         say("For the rest, save this with --csv, fill in their concepts, and pass the file as --map.")
-    mapped = f" --map {shlex.quote(str(mapping))}" if mapping else ""
-    say(f"Next: kgstore export-s --source conceptnet --labels {shlex.quote(labels)}{mapped} -o S.csv")
+    mapped = f" --map {command_line(mapping)}" if mapping else ""
+    say(f"Next: kgstore export-s --source conceptnet --labels {command_line(labels)}{mapped} -o S.csv")
 
 
 def neighbors(
@@ -58,7 +58,7 @@ def neighbors(
     with connect_lightly(uri) as store:
         table = store.neighbors(term, limit)
     _show(table, as_json, as_csv, digits=3)
-    say(f"Next: kgstore why {shlex.quote(term)} OTHER")
+    say(f"Next: kgstore why {command_line(term)} OTHER")
 
 
 def why(
@@ -77,7 +77,7 @@ def why(
         table = store.why(one, other, limit)
     _show(table, as_json, as_csv, digits=3)
     if len(table):
-        say(f"Next: kgstore neighbors {shlex.quote(other)}")
+        say(f"Next: kgstore neighbors {command_line(other)}")
     else:
         say("No path of up to 12 facts joins them. Add your own with `kgstore import edges`.")
 
@@ -111,6 +111,10 @@ def query(
         cypher = statement(f"explore/{cypher}")
     elif cypher.lower().endswith((".cypher", ".cql")):
         cypher = read_text(cypher)
+    elif re.fullmatch(r"[\w-]+", cypher):
+        raise SettingError(
+            f"There is no built-in query {cypher!r}. Choose from: {', '.join(explorations())}."
+        )
     values = dict(map(_parameter, parameters or ()))
     with connect_lightly(uri) as store:
         table = store.query(cypher, values, write=write)

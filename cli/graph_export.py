@@ -1,6 +1,5 @@
 """`kgstore export-s`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,7 +7,7 @@ from typer import Option
 
 from kgstore_cli.graph_options import EngineOption, MapOption, Uri, connect_lightly
 from kgstore_cli.options import LabelsOption
-from kgstore_cli.terminal import say, show
+from kgstore_cli.terminal import command_line, say, show
 from reopt.errors import SettingError
 
 
@@ -48,9 +47,15 @@ def export_s(
     from reopt.files import refuse_overwrite
 
     for target in filter(None, (output, plot)):
+        if target.is_dir():
+            raise SettingError(f"{target} is a folder. Name a file to write.")
         refuse_overwrite(target, [labels, mapping])
-    if plot and plot.resolve() == output.resolve():
-        raise SettingError("--plot and -o name the same file. Choose another for the picture.")
+    if plot:
+        from reopt.report.plot import refuse_unplottable
+
+        refuse_unplottable(plot)
+        if plot.resolve() == output.resolve():
+            raise SettingError("--plot and -o name the same file. Choose another for the picture.")
     walk = kgstore.Walk(restart, directed, not unweighted, engine)
     with kgstore.connect(uri) if engine == "gds" and source != "frequency" else connect_lightly(uri) as store:
         s = store.export_s(
@@ -67,4 +72,4 @@ def export_s(
     if plot:
         reopt.plot_similarity(s, plot)
         show(f"Wrote {plot}.")
-    say(f"Next: reopt fit TRUTH DETECTIONS --s {shlex.quote(str(output))} -o model.json")
+    say(f"Next: reopt fit TRUTH DETECTIONS --s {command_line(output)} -o model.json")

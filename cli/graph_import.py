@@ -1,6 +1,5 @@
 """`kgstore import` and `drop`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ from typer import Argument, Option
 
 from kgstore_cli.graph_options import Uri, connect_lightly
 from kgstore_cli.options import ImagesOption, LabelsOption, Seed, TruthFile
-from kgstore_cli.terminal import say, show
+from kgstore_cli.terminal import command_line, say, show
 
 Name = Annotated[
     str, Option("--name", metavar="NAME", help="What to call it. The same name again replaces it.")
@@ -50,7 +49,7 @@ def dataset(
         show(
             f"Imported {name}: {store.import_dataset(reopt.read_truth(truth, labels, images), name, sample, seed)}."
         )
-    say(f"Next: kgstore export-s --source frequency --dataset {shlex.quote(name)} -o S.csv")
+    say(f"Next: kgstore export-s --source frequency --dataset {command_line(name)} -o S.csv")
 
 
 def edges(

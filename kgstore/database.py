@@ -85,11 +85,6 @@ class Database:
                     return _committed(session, name, parameters)
             return _committed(session, name, parameters)
 
-    def write_in_batches(self, name: str, /, **parameters: Any) -> None:
-        """Run a statement that commits as it goes."""
-        with self.session(write=True) as session:
-            session.run(statement(name), parameters).consume()
-
     @contextlib.contextmanager
     def lease(self, name: str, holding: str = "store/ping") -> Iterator[None]:
         """Show other clients, in `leases()`, that this one is at work. `holding` may take locks."""

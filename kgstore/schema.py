@@ -33,10 +33,18 @@ def _state(database: Database) -> tuple[bool, list[str]]:
 def check(database: Database) -> None:
     """Refuse a database that uses kgstore's node labels for something else."""
     if in_use := _state(database)[1] or database.read("store/foreign_labels")[0]["in_use"]:
-        raise foreign(database, in_use)
+        raise _foreign(database, in_use)
 
 
-def foreign(database: Database, node_labels: list[str]) -> ForeignDataError:
+def typed_concepts(database: Database) -> list[str]:
+    """The names of the concepts that no import made. A `:Concept` without a name is someone else's."""
+    names = [record["name"] for record in database.read("lookup/typed_concepts")]
+    if not all(isinstance(name, str) for name in names):
+        raise _foreign(database, ["Concept"])
+    return names
+
+
+def _foreign(database: Database, node_labels: list[str]) -> ForeignDataError:
     return ForeignDataError(
         f"The database at {database.uri} already uses {' and '.join(f':{label}' for label in node_labels)} "
         "for something else, and nothing was changed. Give kgstore another database, or relabel those nodes."

@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
@@ -168,11 +169,12 @@ class Store:
         )
 
     def _import_facts(self, facts: "Facts", new: Import) -> Import:
-        from kgstore.imports.facts import write
+        from kgstore.imports.facts import are_stored, write
 
-        with switching.replacing(database := self.database, new) as run:
-            write(database, facts, run)
-        return View.of(database).named(new.name)
+        database = self.database
+        return switching.replace_import(
+            database, new, partial(write, database, facts), partial(are_stored, database, facts)
+        )
 
     def import_dataset(
         self, truth: "Truth | AnyPath", name: str, sample: int | None = None, seed: int = 0
@@ -195,9 +197,7 @@ class Store:
             raise InputError(truth.origin, "has no objects to count. Import ground truth with annotations.")
         pairs = int(np.count_nonzero(np.triu(counts.pairs)))
         new = switching.described(name, "dataset", truth.origin, len(counts.labels), pairs, counts.images)
-        with switching.replacing(database := self.database, new) as run:
-            datasets.write(database, counts, run)
-        return View.of(database).named(name)
+        return switching.replace_import(self.database, new, partial(datasets.write, self.database, counts))
 
     def drop(self, name: str) -> None:
         """Remove an import, and nothing else."""

@@ -1,4 +1,4 @@
 // Those made in Cypher, whose names no import has normalised.
 MATCH (concept:Concept)
 WHERE concept.imported_by IS NULL
-RETURN concept.name AS name, id(concept) AS id
+RETURN concept.name AS name

@@ -4,10 +4,9 @@ import numpy as np
 
 from kgstore.database import Database
 from kgstore.errors import ForeignDataError
+from kgstore.imports.batches import in_batches
 from kgstore.knowledge.counts import Counts
 from kgstore.runs import Import, View
-
-_BATCH = 50_000
 
 
 def write(database: Database, counts: Counts, run: str) -> None:
@@ -17,10 +16,13 @@ def write(database: Database, counts: Counts, run: str) -> None:
     )
     nodes = np.array(made["ids"])
     starts, ends = np.nonzero(np.triu(counts.pairs))
-    for first in range(0, len(starts), _BATCH):
-        start, end = starts[first : first + _BATCH], ends[first : first + _BATCH]
+
+    def write_pairs(batch: slice) -> None:
+        start, end = starts[batch], ends[batch]
         rows = {"starts": nodes[start], "ends": nodes[end], "counts": counts.pairs[start, end]}
         database.write("imports/pairs", run=run, **{key: column.tolist() for key, column in rows.items()})
+
+    in_batches("Writing pairs of labels", len(starts), write_pairs)
 
 
 def read(view: View, run: Import) -> Counts:

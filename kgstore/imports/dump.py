@@ -103,7 +103,7 @@ def _english_rows(block: Ints) -> tuple[pa.Table | None, int]:
         return COLUMNS.empty_table(), lines
     rows = csv.read_csv(
         pa.BufferReader(out[:size]),
-        csv.ReadOptions(column_names=COLUMNS.names, use_threads=False, block_size=2 * BLOCK_BYTES),
+        csv.ReadOptions(column_names=COLUMNS.names, use_threads=False, block_size=size),
         csv.ParseOptions(delimiter="\t", quote_char=False),
         csv.ConvertOptions(column_types=COLUMNS, null_values=[]),
     )

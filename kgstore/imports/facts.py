@@ -1,5 +1,6 @@
 """Facts on their way into the graph, and writing them over Bolt."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,16 +9,16 @@ import pyarrow.compute as pc
 
 from kgstore.database import Database
 from kgstore.errors import ServerError
+from kgstore.imports.batches import in_batches
 from kgstore.relations import NEGATIVE
-from reopt.arrays import Floats, Ints
+from kgstore.runs import Import
+from reopt.arrays import Floats, Ints, offsets_of
 from reopt.files import AnyPath
 from reopt.limits import refuse_over
-from reopt.progress import progress
 
 # Neo4j indexes about 8,000 bytes, and never frees the name of a relationship type.
 MAX_NAME_BYTES = 1000
 MAX_RELATIONS = 1000
-BATCH = 50_000
 COLUMNS = pa.schema(
     {"relation": pa.string(), "start": pa.string(), "end": pa.string(), "weight": pa.float64()}
 )
@@ -58,28 +59,44 @@ class Facts:
 
 
 def write(database: Database, facts: Facts, run: str) -> None:
-    nodes = np.empty(len(facts.concepts), np.int64)
-    with progress("Writing to Neo4j", len(nodes) + len(facts)) as advance:
-        for first in range(0, len(nodes), BATCH):
-            names = facts.concepts[first : first + BATCH].to_pylist()
-            (made,) = database.write("imports/concepts", names=names, run=run)
-            nodes[first + np.array(made["positions"])] = made["ids"]
-            advance(len(names))
-        # A batch then touches few starts, and a concept's facts lie together on disk.
-        order = np.argsort(nodes[facts.starts], kind="stable")
-        for first in range(0, len(facts), BATCH):
-            rows = order[first : first + BATCH]
-            (made,) = database.write(
-                "imports/facts",
-                starts=nodes[facts.starts[rows]].tolist(),
-                ends=nodes[facts.ends[rows]].tolist(),
-                kinds=facts.kinds[rows].tolist(),
-                weights=facts.weights[rows].tolist(),
-                relations=facts.relations.to_pylist(),
-                run=run,
-            )
-            if made["written"] != len(rows):
-                raise ServerError(
-                    "Someone deleted concepts during the import, so it is not in use. Run it again."
-                )
-            advance(len(rows))
+    nodes, relations = np.empty(len(facts.concepts), np.int64), facts.relations.to_pylist()
+    # In order of name, a batch touches few pages of the index.
+    by_name = pc.sort_indices(facts.concepts).to_numpy()
+
+    def write_concepts(batch: slice) -> None:
+        names = facts.concepts.take(by_name[batch]).to_pylist()
+        (made,) = database.write("imports/concepts", names=names, run=run)
+        nodes[by_name[batch][made["positions"]]] = made["ids"]
+
+    def write_facts(batch: slice) -> int:
+        rows = by_start[batch]
+        columns = {"starts": nodes[facts.starts[rows]], "ends": nodes[facts.ends[rows]]}
+        columns |= {"kinds": facts.kinds[rows], "weights": facts.weights[rows]}
+        lists = {name: column.tolist() for name, column in columns.items()}
+        return int(database.write("imports/facts", relations=relations, run=run, **lists)[0]["written"])
+
+    in_batches("Writing concepts", len(nodes), write_concepts)
+    # A batch then touches few starts, and a concept's facts lie together on disk.
+    by_start = np.argsort(nodes[facts.starts], kind="stable")
+    if sum(in_batches("Writing facts", len(facts), write_facts)) != len(facts):
+        raise ServerError("Someone deleted concepts during the import, so it is not in use. Run it again.")
+
+
+def are_stored(database: Database, facts: Facts, run: Import) -> bool:
+    """Whether the graph holds exactly these facts under that run. Reading them is far quicker than replacing them."""
+    if (run.nodes, run.edges) != (len(facts.concepts), len(facts)):
+        return False
+    offsets, by_start = offsets_of(facts.starts, run.nodes), np.argsort(facts.starts, kind="stable")
+
+    def same(batch: slice) -> bool:
+        rows = by_start[offsets[batch.start] : offsets[batch.stop]]
+        (stored,) = database.read("imports/stored_facts", names=facts.concepts[batch].to_pylist(), run=run.id)
+        names = (
+            facts.concepts.take(facts.starts[rows]),
+            facts.relations.take(facts.kinds[rows]),
+            facts.concepts.take(facts.ends[rows]),
+        )
+        given = [*(column.to_pylist() for column in names), facts.weights[rows].tolist()]
+        return Counter(zip(*given, strict=True)) == Counter(zip(*stored, strict=False))
+
+    return all(in_batches("Comparing with the earlier import", run.nodes, same))

@@ -54,7 +54,8 @@ def built_aside(server: ManagedServer, facts: Facts, run: Import) -> Iterator[Pa
                 "--nodes=KgstoreImport=run.csv",
                 "--relationships=facts.csv",
             ]
-            options = ["--id-type=actual", "--max-off-heap-memory=1g", "--bad-tolerance=0"]
+            # Only a cap. It takes 1 GB, but with less room it links the facts in a pass a relation.
+            options = ["--max-off-heap-memory=4g", "--id-type=actual", "--bad-tolerance=0"]
             java.admin(server.jars, aside, ["database", "import", "full", *options, *inputs, "--", "neo4j"])
         yield aside / "data" / "databases" / "neo4j"
     except OSError as error:

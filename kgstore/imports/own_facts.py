@@ -42,7 +42,7 @@ def read_facts(path: AnyPath) -> Facts:
             raise InputError(path, problem, f"line {line}")
         lines.append(line)
         triples.append(triple)
-        weights.append(weight_column is not None and "".join(cells[weight_column : weight_column + 1]) or "1")
+        weights.append((weight_column is not None and "".join(cells[weight_column : weight_column + 1])) or "1")
     numbers = sheet.numbers(weights, lambda row: f"the weight in line {lines[row]}")
     for line, number in zip(lines, numbers, strict=True):
         if not math.isfinite(number):
@@ -62,7 +62,7 @@ def _is_header(cells: list[str]) -> bool:
     """Whether a row names the relation's column and another, or all but that. `head,PartOf,body` is a fact."""
     keys = set(map(column_key, cells))
     named = {role for role, titles in _TITLES.items() if keys.intersection(titles)}
-    return len(named) == 3 or {"start", "end"} <= keys or "relation" in keys and "weight" in keys
+    return len(named) == 3 or {"start", "end"} <= keys or ("relation" in keys and "weight" in keys)
 
 
 def _columns(sheet: Sheet) -> tuple[list[int], int | None]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,10 +10,10 @@ from pathlib import Path
 from kgstore import schema
 from kgstore.database import Database
 from kgstore.errors import ServerError
+from kgstore.imports.batches import in_batches
 from kgstore.knowledge.concepts import Concepts
 from kgstore.runs import Import, Kind, View
 from reopt.errors import SettingError
-from reopt.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -37,9 +37,13 @@ def described(name: str, kind: Kind, source: str, nodes: int, edges: int, images
     return Import(f"{name}/0", 0, name, kind, "served", file_name, date, nodes, edges, images)
 
 
-@contextlib.contextmanager
-def replacing(database: Database, new: Import) -> Iterator[str]:
-    """Yield the id to write a run under. It is served only if the block ends well."""
+def replace_import(
+    database: Database,
+    new: Import,
+    write: Callable[[str], None],
+    is_stored: Callable[[Import], bool] = lambda old: False,
+) -> Import:
+    """Call `write` with the id of a new run, and serve that run if it ends well. Returns the run now served."""
     with _as_only_writer(database):
         view = View.of(database)
         if (old := view.served.get(new.name)) and old.kind != new.kind:
@@ -49,13 +53,17 @@ def replacing(database: Database, new: Import) -> Iterator[str]:
             )
         if view.hidden:
             _tidy(database)
+        if old and is_stored(old):
+            log.info("The store already holds exactly these facts as %s.", new.name)
+            return old
         details = asdict(replace(new, state="loading"))
         del details["id"], details["number"]
         run = database.write("imports/begin", name=new.name, details=details)[0]["id"]
-        yield run
+        write(run)
         if not database.write("imports/switch", run=run):
             raise ServerError("Another command cleared this import away before it was whole. Run it again.")
         _tidy(database)
+        return View.of(database).named(new.name)
 
 
 def drop(database: Database, name: str) -> None:
@@ -71,6 +79,7 @@ def drop(database: Database, name: str) -> None:
 
 @contextlib.contextmanager
 def _as_only_writer(database: Database) -> Iterator[None]:
+    schema.typed_concepts(database)
     schema.claim(database)
     if _WRITER in database.leases():
         log.info("Waiting for another import to finish.")
@@ -83,17 +92,24 @@ def _tidy(database: Database) -> None:
     stale = View.of(database).hidden
     of_facts = [run.id for run in stale if run.kind != "dataset"]
     of_datasets = [run.id for run in stale if run.kind == "dataset"]
-    with progress("Clearing away earlier runs"):
-        for run in stale:
-            database.write("imports/retire", run=run.id)
-        if of_datasets:
-            database.write_in_batches("imports/clear_links", runs=of_datasets)
-            database.write("imports/clear_labels", runs=of_datasets)
-        if of_facts:
-            database.write_in_batches("imports/clear_facts", runs=of_facts)
-        if labels := [record["name"] for record in database.read("imports/label_names")]:
-            meanings = Concepts(View.of(database)).meanings(labels)
-            database.write("imports/meanings", concepts={meaning.label: meaning.node for meaning in meanings})
-        if of_facts:
-            database.write_in_batches("imports/clear_concepts")
-        database.write("imports/forget", runs=of_facts + of_datasets)
+    runs = of_facts + of_datasets
+    if runs:
+        for run in runs:
+            database.write("imports/retire", run=run)
+        (found,) = database.read("imports/stale_relationships", of_facts=of_facts, of_datasets=of_datasets)
+        _delete(database, "relationships", found["ids"], runs=runs)
+        database.write("imports/clear_labels", runs=of_datasets)
+    if labels := [record["name"] for record in database.read("imports/label_names")]:
+        meanings = Concepts(View.of(database)).meanings(labels)
+        database.write("imports/meanings", concepts={meaning.label: meaning.node for meaning in meanings})
+    if runs:
+        _delete(database, "concepts", database.read("imports/lone_concepts")[0]["ids"])
+        database.write("imports/forget", runs=runs)
+
+
+def _delete(database: Database, what: str, ids: list[int], **parameters: object) -> None:
+    in_batches(
+        f"Clearing away earlier {what}",
+        len(ids),
+        lambda batch: database.write(f"imports/delete_{what}", ids=ids[batch], **parameters),
+    )

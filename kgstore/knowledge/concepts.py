@@ -44,10 +44,7 @@ class Concepts:
 
     @cached_property
     def _respelled(self) -> tuple[dict[str, int], dict[int, int]]:
-        typed = [record["name"] for record in self.view.read("lookup/typed_concepts")]
-        if not all(isinstance(name, str) for name in typed):
-            raise schema.foreign(self.view.database, ["Concept"])
-        odd = [name for name in typed if normalise(name) != name]
+        odd = [name for name in schema.typed_concepts(self.view.database) if normalise(name) != name]
         nodes = self.named([*odd, *map(normalise, odd)])
         twins = {nodes[name]: nodes.setdefault(normalise(name), nodes[name]) for name in odd if name in nodes}
         return nodes, twins

@@ -51,8 +51,8 @@ def _concept_graph(
 ) -> tuple[list[Meaning], Edges]:
     """Each label's concept, and all facts between Neo4j's ids."""
     concepts = Concepts(view)
-    concepts.require_any()
     meanings = concepts.meanings(labels, mapping)
+    concepts.require_any()
     if not allow_missing and any(meaning.concept is None for meaning in meanings):
         raise _unknown(concepts, meanings, mapping)
     return meanings, read_facts(view, concepts.twins)

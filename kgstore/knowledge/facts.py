@@ -32,8 +32,12 @@ def read_facts(view: View, twins: dict[int, int]) -> Edges:
         kept &= ~(np.isin(starts, others, kind="table") | np.isin(ends, others, kind="table"))
     starts, ends, weights = starts[kept], ends[kept], weights[kept]
     if len(bad := np.flatnonzero(~np.isfinite(weights))):
-        start, end = (view.read("export/concept_name", id=int(side[bad[0]]))[0]["name"] for side in (starts, ends))
-        raise ForeignDataError(f"The weight of a fact from {start!r} to {end!r} is no finite number. Set or remove it.")
+        start, end = (
+            view.read("export/concept_name", id=int(side[bad[0]]))[0]["name"] for side in (starts, ends)
+        )
+        raise ForeignDataError(
+            f"The weight of a fact from {start!r} to {end!r} is no finite number. Set or remove it."
+        )
     if twins:
         nodes = np.arange(max(starts.max(), ends.max()) + 1)
         nodes[list(twins)] = list(twins.values())
@@ -43,4 +47,8 @@ def read_facts(view: View, twins: dict[int, int]) -> Edges:
 
 def _part(view: View, name: str, part: int) -> Edges:
     (found,) = view.read(name, part=part, parts=_PARTS)
-    return np.array(found["starts"], np.int64), np.array(found["ends"], np.int64), np.array(found["weights"], float)
+    return (
+        np.array(found["starts"], np.int64),
+        np.array(found["ends"], np.int64),
+        np.array(found["weights"], float),
+    )

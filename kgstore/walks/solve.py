@@ -106,7 +106,7 @@ class _Answer:
                 "The walks from two labels contradict each other, so no S was made. "
                 "This version of GDS may compute PageRank in another way: try --engine block."
             )
-        self.value, self.error = np.where(error.T < error, value.T, value), np.minimum(error, error.T)
+        self.value, self.error = np.where(error > error.T, value.T, value), np.minimum(error, error.T)
 
 
 def _walk_all(
