@@ -55,8 +55,20 @@ def check_agreement(truth: Truth, detections: Detections) -> None:
             raise InputError(
                 detections.origin,
                 f"its boxes fit the objects of {truth.origin}, but its classes do so only if {reading}. "
-                "Name the detector's classes, in its own numbering, with --labels.",
+                f"{_unknown_ids(detections)}Give --labels in the detector's own numbering.",
             )
+
+
+def _unknown_ids(detections: Detections) -> str:
+    labels = detections.labels
+    unlisted = [position for position in range(len(labels)) if is_unlisted(labels, position)]
+    if not unlisted:
+        return ""
+    count = np.isin(detections.label, unlisted).sum()
+    return (
+        f"Unknown ids, such as {labels.ids[unlisted[0]]}, are on {count:,} of its rows, "
+        "and --ignore-unknown would leave the others wrong. "
+    )
 
 
 def _mention_unvisited(truth: Truth, detections: Detections, found: Ints) -> None:

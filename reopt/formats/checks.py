@@ -13,6 +13,7 @@ from reopt.limits import MAX_BOXES_IN_IMAGE, MAX_COORDINATE, refuse_over
 _SAMPLE = 5000
 _MOST = 0.9
 _FEW = 3
+_MANY = 100
 _LARGEST_FRACTION = 1.5
 
 
@@ -89,6 +90,20 @@ def _refuse_wrong_convention(boxes: Boxes, fractions: bool) -> None:
             fault += "corners (x1, y1, x2, y2) given as x, y, width and height"
         else:
             fault += "corners or centres given as x, y, width and height, or boxes of resized pictures"
+    elif len(rows) >= _MANY and _ordered_like_corners(start, extent):
+        share, fault = 1.0, "have a width above their x and a height above their y. They look like corners"
     else:
         return
     raise InputError(boxes.origin, f"{share:.0%} of the boxes {fault}. Convert them; see docs/formats.md.")
+
+
+def _ordered_like_corners(start: Floats, extent: Floats) -> bool:
+    """Whether boxes hardly ever start further in than they are wide or high, and grow towards the right.
+
+    Real boxes that all start so early are large, and have the less room the further right they start.
+    """
+    if (extent < start).any(axis=1).mean() > 0.01:
+        return False
+    x, width = start[:, 0], extent[:, 0]
+    varied = min(x.std(), width.std(), (width - x).std()) > 1
+    return bool(varied and np.corrcoef(x, width)[0, 1] > 0.3 and (x > 0.7 * width).mean() > 0.1)

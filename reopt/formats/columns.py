@@ -198,8 +198,10 @@ def checked_keys(table: Table, name: str, *, blanks: bool = False) -> tuple[Ints
 
 
 def as_id(key: Key | None) -> Key | None:
-    """A class id as a number, even if it was saved as text."""
-    return int(whole[1]) if isinstance(key, str) and (whole := _WHOLE_NUMBER.fullmatch(key)) else key
+    """A class id as a number, even if it was saved as text. One that is too long for 64 bits is text."""
+    if key is None:
+        return None
+    return int(whole[1]) if (whole := _WHOLE_NUMBER.fullmatch(str(key))) else str(key)
 
 
 def _classes(

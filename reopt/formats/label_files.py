@@ -37,9 +37,9 @@ def read_labels(spec: LabelsSpec) -> Labels:
         labels = yaml_labels(read_yaml(path), path)
     else:
         labels = _table_labels(path) if suffix in (".csv", ".tsv") else _line_labels(path)
-    if not len(labels):
+    if not len(labels := checked(labels, path)):
         raise InputError(path, "names no class. Give a name a line.")
-    return checked(labels, path)
+    return labels
 
 
 def checked(labels: Labels, origin: AnyPath) -> Labels:

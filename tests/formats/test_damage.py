@@ -1,16 +1,33 @@
 """A damaged file gives a result or a plain error, and one saved by another program the same result."""
 
 import gzip
+import json
 import re
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reopt
-from tests.formats.samples import RESULTS, TRUTHS, Sample, expected, givens, listed, save, scenes, text_files
+from tests.formats.samples import (
+    NAMES,
+    RESULTS,
+    TRUTHS,
+    Sample,
+    coco_dataset,
+    coco_results,
+    expected,
+    givens,
+    listed,
+    save,
+    save_rows,
+    scenes,
+    text_files,
+)
 
 INPUTS = [("truth", name) for name in TRUTHS] + [("results", name) for name in RESULTS]
 TEXTS = [pair for pair in INPUTS if pair[1] not in ("parquet", "npz")]
@@ -180,3 +197,70 @@ def test_an_error_page_in_place_of_a_file_is_named(role, name, tmp_path):
     file.write_text("<!DOCTYPE html>\n<html><body>404 Not Found</body></html>\n")
     with pytest.raises(reopt.InputError, match=re.escape(file.name)):
         read(role, path, SCENES, tmp_path)
+
+
+ODD_VALUES = st.sampled_from(
+    [
+        None,
+        True,
+        -1,
+        0,
+        1.5,
+        10**30,
+        -(10**400),
+        1e300,
+        "",
+        "1",
+        "a/../b",
+        "\0",
+        "²",
+        "9" * 5000,
+        [],
+        [1],
+        {},
+        {"a": 1},
+    ]
+)
+FIELDS = [
+    "id",
+    "image_id",
+    "category_id",
+    "bbox",
+    "score",
+    "area",
+    "iscrowd",
+    "name",
+    "file_name",
+    "width",
+    "label",
+]
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=300)
+@given(
+    part=st.sampled_from(["images", "annotations", "categories", "results"]),
+    changes=st.dictionaries(st.sampled_from(FIELDS), ODD_VALUES, min_size=1, max_size=2),
+    everywhere=st.booleans(),
+    form=st.sampled_from([".json", ".csv", ".parquet"]),
+    output=st.sampled_from(["coco", "json_lines", "csv_table", "parquet", "npz", "yolo", "voc_results"]),
+)
+def test_odd_values_never_give_a_traceback_in_a_whole_job(
+    part, changes, everywhere, form, output, tmp_path_factory
+):
+    folder = tmp_path_factory.mktemp("odd")
+    dataset = coco_dataset(Sample()) | {"results": json.loads(coco_results(Sample(), folder).read_text())}
+    for record in dataset[part][: None if everywhere else 1]:
+        record |= changes
+    records = dataset.pop("results")
+    try:
+        path = save_rows(
+            folder / f"d{form}", [[r.get(name) for name in records[0]] for r in records], list(records[0])
+        )
+    except (pa.ArrowException, OverflowError):
+        return  # Parquet cannot hold this.
+    with suppress(reopt.UserError):
+        truth, found = reopt.read_pair(save(folder / "t.json", dataset), path)
+        update = reopt.Update(reopt.Similarity(NAMES, np.ones((8, 8))), 0.1)
+        reopt.evaluate(truth, found, ignore_unknown=True)
+        reopt.write_detections(update.rescore(found, ignore_unknown=True), folder / "out", format=output)

@@ -95,7 +95,7 @@ def test_indices_for_cocos_ids_are_caught_even_when_unknown_ids_are_ignored(data
     path.write_text(
         json.dumps([record | {"category_id": index[record["category_id"]]} for record in records])
     )
-    with pytest.raises(reopt.InputError, match="--labels"):
+    with pytest.raises(reopt.InputError, match=r"such as \d+.*--ignore-unknown.*--labels"):
         reopt.evaluate(*reopt.read_pair(data / "coco/detr-truth.json.gz", path), ignore_unknown=True)
     labels = reopt.Labels.of(reopt.read_labels("coco").names, first)
     truth, found = reopt.read_pair(data / "coco/detr-truth.json.gz", path, labels)
@@ -103,6 +103,16 @@ def test_indices_for_cocos_ids_are_caught_even_when_unknown_ids_are_ignored(data
     joined = join(found, truth.labels, truth.images)
     reopt.write_detections(joined.restore(replace(joined.detections)), tmp_path / "again.json")
     assert (tmp_path / "again.json").read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "name", ["voc07/ssd300", "voc07/yolov2", "voc07/unnamed", "kitti/frustum", "coco/detr"]
+)
+def test_corners_are_caught_without_sizes_or_truth(data, name, tmp_path):
+    found = reopt.read_detections(data / f"{name}.json.gz")
+    reopt.write_detections(replace(found, xywh=found.xyxy, source=None), tmp_path / "corners.json")
+    with pytest.raises(reopt.InputError, match="look like corners"):
+        reopt.read_detections(tmp_path / "corners.json")
 
 
 @pytest.mark.parametrize(
