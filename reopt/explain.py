@@ -73,8 +73,8 @@ def _reasons(rescorer: Rescorer, image: Detections) -> Iterator[tuple[int, tuple
     shifts, moves = logit(now) - logit(without), logit(now) - logit(image.score)
     for at, move in enumerate(moves.tolist()):
         # What pulled the way that the score went comes first.
-        causes = np.argsort(-np.abs(shifts[:, at]) * np.where(shifts[:, at] * move > 0, 3, 1), kind="stable")
-        causes = [cause for cause in causes.tolist() if abs(shifts[cause, at]) > _LEAST_SHIFT][:_MOST_REASONS]
+        order = np.argsort(-np.abs(shifts[:, at]) * np.where(shifts[:, at] * move > 0, 3, 1), kind="stable")
+        causes = [cause for cause in order.tolist() if abs(shifts[cause, at]) > _LEAST_SHIFT][:_MOST_REASONS]
         phrases = [
             effect(now[at] - without[cause, at])
             + (
@@ -84,9 +84,11 @@ def _reasons(rescorer: Rescorer, image: Detections) -> Iterator[tuple[int, tuple
             )
             for cause in causes
         ]
-        if abs(move) > _LEAST_SHIFT and not any(shifts[cause, at] * move > 0 for cause in causes):
+        rest = move - shifts[causes, at].sum()
+        if abs(move) > _LEAST_SHIFT and rest / move > 0.5:
+            without_rest = sigmoid(logit(now[at]) - rest) if causes else image.score[at]
             phrases.insert(
-                0, effect(now[at] - image.score[at]) + about_topic("rest", image, at, learned, move > 0)
+                0, effect(now[at] - without_rest) + about_topic("rest", image, at, learned, move > 0)
             )
         yield int(image.row[at]), tuple(phrases)
 

@@ -20,6 +20,8 @@ class Scale:
     def __post_init__(self) -> None:
         if self.raw.ndim != 1 or self.raw.shape != self.score.shape or len(self.raw) < 2:
             raise ValueError("the scale's two lists do not fit together")
+        if any((np.diff([0, *knots, 1]) < 0).any() for knots in (self.raw, self.score)):
+            raise ValueError("the scale does not rise from 0 to 1")
 
     @classmethod
     def matching(cls, raw: Floats, scores: Floats) -> "Scale":

@@ -49,8 +49,8 @@ class Scope:
         if self.sizes and np.isnan(detections.images.sizes[detections.image, 0]).any():
             raise InputError(
                 detections.origin,
-                "the model was fitted with image sizes, and some are unknown here. Give --images with a COCO "
-                "file or the pictures' folder (in Python, size=), or fit again with --no-sizes.",
+                "the model was fitted with image sizes, and some are unknown here. Give --images with a "
+                "COCO file or the pictures' folder (in Python, size=), or fit again with --no-sizes.",
             )
         if self.probabilities and detections.probabilities is None:
             raise InputError(

@@ -51,7 +51,7 @@ def facts() -> list[tuple[str, str, str, float]]:
 def truth(images: int, seed: int, first_id: int = 1) -> dict[str, Any]:
     """Labelled scenes, as a COCO file's content."""
     random, ids = np.random.default_rng(seed), range(first_id, first_id + images)
-    objects = []
+    objects: list[dict[str, Any]] = []
     for image in ids:
         for label in random.choice(
             list(PLACES.values())[random.integers(len(PLACES))], random.integers(2, 7)

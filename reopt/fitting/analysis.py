@@ -30,6 +30,7 @@ class Ladder:
         self._replicates: dict[str, dict[str, Floats]] = {"detector": self._experiment.baseline}
         self.steps: list[Step] = []
         self.knowledge: Change | None = None
+        self.knowledge_over_none: Change | None = None
 
     def climb(self) -> None:
         """Size, overlap, a shuffled S, each real S, and all of them."""
@@ -49,7 +50,10 @@ class Ladder:
             self.add(f"+ {name} instead", SHUFFLED, alone.held_out(NONE))
         everything = ALL_MATRICES if len(names) > 1 else f"+ {names[0]}"
         self.add(f"{everything} instead", SHUFFLED, self._choice.first.held_out(NONE))
+        with_none, with_real = (self._replicates[name] for name in ("+ overlap", f"{everything} instead"))
+        metric = experiment.settings.metric
         self.knowledge = self.steps[-1].added
+        self.knowledge_over_none = Change.between(with_none[metric], with_real[metric])
 
     def add_second_labels(self) -> None:
         """Their own gain, and what is left of it when no image may have more rows than before."""

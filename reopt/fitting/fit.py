@@ -99,7 +99,7 @@ def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
     sentence = verdict.verdict(kept, evidence, settings.metric)
     notes = [
         *_cut_note(experiment, joined),
-        *verdict.notes(experiment, kept, evidence, ladder.knowledge),
+        *verdict.notes(experiment, kept, evidence, ladder),
     ]
     record = {"verdict": sentence, "images": evidence.images, "settings": asdict(settings)}
     record |= {"metrics": outcome.metrics, "change": outcome.change}
@@ -129,6 +129,7 @@ def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
         settings=asdict(settings),
         steps=ladder.steps,
         knowledge=ladder.knowledge,
+        knowledge_over_none=ladder.knowledge_over_none,
         sweeps=sweeps(experiment, identity) if analyse and trainable else [],
     )
 

@@ -13,9 +13,10 @@ from reopt.ranking import best_first
 from reopt.truth import Truth
 
 FEWEST_IMAGES = 30
-"""With fewer, a bootstrap interval is too narrow to trust."""
-_SURE_Z = 2.33
-"""Chance alone gets this far once in a hundred times."""
+_AMPLE_IMAGES = 100
+"""On a few dozen images a bootstrap interval is too narrow, so a gain must clear twice its margin."""
+_SURE_Z = 1.645
+"""Chance alone gets this far once in twenty times."""
 _GAIN_WORTH_FINDING = 0.005
 
 
@@ -30,18 +31,16 @@ class Evidence:
     mismatch: str = ""
 
     @property
-    def _admissible(self) -> bool:
-        return self.images >= FEWEST_IMAGES and not self.mismatch
-
-    @property
     def certain(self) -> bool:
         """Whether the whole interval is above zero."""
-        return self._admissible and self.change.low > 0
+        least = 0 if self.images >= _AMPLE_IMAGES else max(self.change.value / 2, 0)
+        return self.images >= FEWEST_IMAGES and not self.mismatch and self.change.low > least
 
     @property
     def enough(self) -> bool:
         """On a few hundred images AP's interval is too wide to show a real gain, so the ranking may vouch."""
-        return self.certain or (self._admissible and self.change.value > 0 and self.ranking_z > _SURE_Z)
+        vouched = self.images >= _AMPLE_IMAGES and not self.mismatch and self.ranking_z > _SURE_Z
+        return self.certain or (vouched and self.change.value > 0)
 
     @property
     def more_images(self) -> int:

@@ -60,7 +60,7 @@ class Learner:
 
     def _train(self, lesson: Lesson, without: Without) -> Rescorer | None:
         learned = train(lesson)
-        return learned and self._rescorer(learned, without)
+        return self._rescorer(learned, without) if learned else None
 
     def _rescorer(self, learned: Learned, without: Without) -> Rescorer:
         return Rescorer(

@@ -82,6 +82,8 @@ class FitResult:
     steps: list[Step] = field(default_factory=list)
     knowledge: Change | None = None
     """What the real matrices add over shuffled ones."""
+    knowledge_over_none: Change | None = None
+    """What they add over no matrix. Knowledge counts only if it wins both comparisons."""
     sweeps: list[Sweep] = field(default_factory=list)
     graph: Similarity | None = None
     """The links of the hybrid graph, for the report."""
@@ -100,6 +102,7 @@ class FitResult:
             "methods": [asdict(method) for method in self.methods],
             "steps": [asdict(step) for step in self.steps],
             "knowledge": asdict(self.knowledge) if self.knowledge else None,
+            "knowledge_over_none": asdict(self.knowledge_over_none) if self.knowledge_over_none else None,
             "sweeps": [asdict(sweep) for sweep in self.sweeps],
             "settings": self.settings,
         }

@@ -17,7 +17,9 @@ TRIALS = 30
 _FIRST_EPSILONS = (0.1, 0.25, 0.5, 0.75, 0.9, 1.1, 1.25, 1.5)
 """Fang's grid, and its like on Nies's side of 1."""
 _FANG_NEIGHBOURS, _MOST_NEIGHBOURS, _RANDOM_TRIALS = 5, 20, 6
-_EPSILON_STEP = 0.025
+_DISTANCES = (0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.25, 0.35, 0.5, 0.6, 0.75, 0.9, 0.95)
+_EPSILONS = sorted(round(1 + side * distance, 3) for distance in _DISTANCES for side in (-1, 1))
+"""Finer towards 1, which changes nothing: the best scores lie so close that little reorders them."""
 _SUBSETS = [frozenset(folds) for size in range(3) for folds in combinations(range(FOLDS), size)]
 
 
@@ -53,14 +55,14 @@ class Tuner:
         )
         study = optuna.create_study(direction="maximize", sampler=sampler)
         for epsilon in _FIRST_EPSILONS:
-            first = {"steps": round(epsilon / _EPSILON_STEP), "boxes": _FANG_NEIGHBOURS}
+            first = {"epsilon": _EPSILONS.index(epsilon), "boxes": _FANG_NEIGHBOURS}
             study.enqueue_trial(first | {"labels": min(_FANG_NEIGHBOURS, most_labels)})
         results = []
         for _ in range(TRIALS):
             trial = study.ask()
             update = Update(
                 s,
-                round(trial.suggest_int("steps", 1, round(2 / _EPSILON_STEP) - 1) * _EPSILON_STEP, 3),
+                _EPSILONS[trial.suggest_int("epsilon", 0, len(_EPSILONS) - 1)],
                 trial.suggest_int("boxes", 1, _MOST_NEIGHBOURS, log=True),
                 trial.suggest_int("labels", 1, most_labels, log=True),
                 relabel=settings.relabels,

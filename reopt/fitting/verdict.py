@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from reopt.fitting.analysis import Ladder
 from reopt.fitting.experiment import Experiment
 from reopt.fitting.guard import FEWEST_IMAGES, Evidence
 from reopt.fitting.settings import Settings
 from reopt.fitting.tuning import describe
-from reopt.metrics import Change, interval, signed, with_interval
+from reopt.metrics import interval, signed, with_interval
 from reopt.model import Rescorer
 
 _HIGH_LOWEST_SCORE = 0.1
@@ -32,7 +33,7 @@ def verdict(kept: Rescorer | None, evidence: Evidence, metric: str) -> str:
             return f"The model changes nothing: the truth does not fit these detections. {evidence.mismatch}"
         if evidence.images < FEWEST_IMAGES:
             return f"The model changes nothing: {evidence.images} labelled images are too few to show a gain."
-        return f"The model changes nothing: the best method changed {figure}, which shows no gain."
+        return f"The model changes nothing: the best method changed {figure}, too little evidence of a gain."
     if not evidence.enough:
         return f"Without the guard, kept {title(kept)}, with no gain to be trusted: it changed {figure}."
     if evidence.certain:
@@ -40,22 +41,23 @@ def verdict(kept: Rescorer | None, evidence: Evidence, metric: str) -> str:
     return f"Use {title(kept)}, though the size of its gain is unsure: it changed {figure}."
 
 
-def notes(
-    experiment: Experiment, kept: Rescorer | None, evidence: Evidence, knowledge: Change | None
-) -> Iterator[str]:
+def notes(experiment: Experiment, kept: Rescorer | None, evidence: Evidence, ladder: Ladder) -> Iterator[str]:
     """What else the user should know."""
     settings = experiment.settings
     if not evidence.certain:
         yield _what_would_settle_it(evidence, settings)
-    if knowledge:
-        added = f"{with_interval(knowledge)} {settings.metric}"
-        if knowledge.low > 0:
-            yield f"Knowledge adds {added} over a shuffled matrix. The rest comes from the boxes themselves."
+    if (over_shuffled := ladder.knowledge) and (over_none := ladder.knowledge_over_none):
+        added = (
+            f"{with_interval(over_shuffled)} {settings.metric} over a shuffled matrix, "
+            f"and {with_interval(over_none)} over none"
+        )
+        if over_shuffled.low > 0 and over_none.low > 0:
+            yield f"Knowledge adds {added}. The rest comes from the boxes themselves."
         else:
             rest = " The gain comes from the boxes themselves." * bool(
                 kept and kept.learned and evidence.enough
             )
-            yield f"Knowledge adds nothing that can be told from a shuffled matrix: {added}.{rest}"
+            yield f"Knowledge adds nothing that can be told from chance: {added}.{rest}"
     scores = experiment.detections.score
     if len(scores) and scores.min() >= _HIGH_LOWEST_SCORE and settings.min_score is None:
         yield (

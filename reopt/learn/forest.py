@@ -17,7 +17,7 @@ _SETTINGS = {
     "num_leaves": _SPLITS + 1,
     "learning_rate": 0.07,
     "min_data_in_leaf": 30,
-    "min_sum_hessian_in_leaf": 3,
+    "min_sum_hessian_in_leaf": 1,
     "lambda_l2": 20,
     "feature_fraction": 0.25,
     "feature_pre_filter": False,

@@ -106,8 +106,10 @@ def calibrate(odds: Floats, target: Floats, weight: Floats) -> tuple[float, floa
     return intercept, slope, bend
 
 
-def train_judge(describe: Describe, queries: Queries, outcomes: Outcomes, seed: int) -> Judge:
-    """Learn from queries among which there is at least one hit."""
+def train_judge(
+    describe: Describe, queries: Queries, outcomes: Outcomes, seed: int, boldness: float = 1
+) -> Judge:
+    """Learn from queries among which there is a hit. With `boldness`, each hit counts as that many."""
     random = np.random.default_rng(seed)
     target, counted = outcomes.target, outcomes.counted.mean(axis=1, dtype=np.float64)
     importance = outcomes.importance / np.average(outcomes.importance, weights=target)
@@ -118,7 +120,7 @@ def train_judge(describe: Describe, queries: Queries, outcomes: Outcomes, seed: 
     kept_share = np.where(target > 0, 1, np.clip(sigmoid(base) / _ALWAYS_KEPT_CHANCE, _LEAST_KEPT_SHARE, 1))
     rows = np.flatnonzero((random.random(len(queries)) < kept_share) & (counted > 0))
     features, base, weight = describe(queries[rows]), base[rows], (importance / kept_share)[rows]
-    hits, by_band = outcomes.hits, outcomes.counted[rows]
+    hits, by_band = boldness * outcomes.hits, outcomes.counted[rows]
     band_targets = outcomes.hit[rows] / np.maximum(by_band, 1e-9)
     return Judge(
         calibration,

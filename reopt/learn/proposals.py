@@ -32,6 +32,8 @@ class Confusions:
         inside = ((pairs >= 0) & (pairs < len(self.mass))).all()
         if not inside or self.count.shape != self.detected.shape or self.objects.shape != self.mass.shape:
             raise ValueError("the label confusions do not fit together")
+        if any((counted < 0).any() for counted in (self.count, self.mass, self.objects)):
+            raise ValueError("a count is negative")
 
     @classmethod
     def of(cls, truth: Truth, detections: Detections, missed: Bools) -> "Confusions":
@@ -49,7 +51,7 @@ class Confusions:
             np.add.at(counts, (rows.label[found][row], objects.label[wanted][item]), passed)
         np.fill_diagonal(counts, 0)
         detected, actual = np.nonzero(counts)
-        mass = np.bincount(detections.label, np.sqrt(detections.score), labels)
+        mass = np.bincount(detections.label, np.sqrt(detections.score), labels).astype(float)
         return cls(
             detected, actual, counts[detected, actual], mass, np.bincount(objects.label, None, labels) * 1.0
         )

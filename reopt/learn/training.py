@@ -19,6 +19,8 @@ from reopt.truth import Truth
 
 _FEWEST_HITS = 5
 _PROPOSALS_A_ROW, _ADDED_A_ROW = 2.5, 0.24
+_SECOND_LABEL_BOLDNESS = 15
+"""A proposal starts from a crude prior, not from a detector's score, so its judge may stray further."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,7 @@ def add_second_labels(lesson: Lesson, first: Learned) -> Learned:
     describe = lesson.describing(
         lambda recipe, chosen: describe_proposals(recipe, detections, chance, rates, chosen)
     )
-    judge = train_judge(describe, proposals, outcomes, lesson.seed)
+    judge = train_judge(describe, proposals, outcomes, lesson.seed, _SECOND_LABEL_BOLDNESS)
     least_worth = _bar(judge.chance(describe, proposals) * rarity[proposals.label], _ADDED_A_ROW * len(own))
     return replace(first, second=SecondLabels(confusions, judge, least_prior_worth, least_worth))
 
