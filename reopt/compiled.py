@@ -28,9 +28,9 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES) -> list[Result]:
     """`work` on each item, on all cores. An error or Ctrl-C cancels the items not yet begun."""
-    pool = ThreadPoolExecutor(CORES)
+    pool = ThreadPoolExecutor(threads)
     try:
         return list(pool.map(work, items))
     finally:
