@@ -45,10 +45,9 @@ def dataset(
     """
     import reopt
 
+    read = reopt.read_truth(truth, labels, images)
     with connect_lightly(uri) as store:
-        show(
-            f"Imported {name}: {store.import_dataset(reopt.read_truth(truth, labels, images), name, sample, seed)}."
-        )
+        show(f"Imported {name}: {store.import_dataset(read, name, sample, seed)}.")
     say(f"Next: kgstore export-s --source frequency --dataset {command_line(name)} -o S.csv")
 
 

@@ -14,7 +14,7 @@ Uri = Annotated[
     Option(
         "--uri",
         metavar="URI",
-        help="Use your own Neo4j, with NEO4J_USERNAME and NEO4J_PASSWORD. Default: KGSTORE_URI, or the managed one.",
+        help="Your own Neo4j, with NEO4J_USERNAME and NEO4J_PASSWORD. Default: KGSTORE_URI, if set.",
     ),
 ]
 MapOption = Annotated[

@@ -59,9 +59,7 @@ def _show(status: dict[str, Any]) -> None:
         rows = [(run.name, run.kind, run, run.source, run.date[:10]) for run in runs]
         show_table(("import", "kind", "holds", "from", "on"), rows)
     if status["unfinished"]:
-        say(
-            f"Not in use: an unfinished run of {', '.join(status['unfinished'])}. The next import clears it away."
-        )
+        say(f"Not in use: an unfinished run of {', '.join(status['unfinished'])}. An import clears it away.")
     if not status["gds"]:
         say("Without the Graph Data Science plugin, walks need --engine block.")
     say("Next: kgstore export-s --help" if runs else "Next: kgstore import conceptnet")

@@ -1,6 +1,9 @@
 """The `kgstore` command."""
 
+import os
+
 from kgstore_cli import graph_explore, graph_export, graph_import, graph_server, terminal
+from kgstore_cli.graph_options import Uri
 
 app = terminal.new_app(
     "Keep ConceptNet, datasets and your own facts in Neo4j, and export S from them.\n\n"
@@ -10,6 +13,13 @@ imports = terminal.new_app(
     "Add ConceptNet, a dataset or your own facts. Importing a name again replaces it.\n\n"
     "Example: kgstore import dataset train.json --name train"
 )
+
+
+@app.callback()
+def _for_any_command(uri: Uri = None) -> None:
+    if uri:
+        os.environ["KGSTORE_URI"] = uri
+
 
 app.command()(graph_server.up)
 app.command()(graph_server.down)

@@ -4,6 +4,6 @@ WITH path, reduce(product = 1.0, r IN relationships(path) | product * coalesce(t
          / reduce(product = 1.0, node IN nodes(path)[1..-1] | product * COUNT { (node)--() }) AS strength
 ORDER BY strength DESC
 WITH nodes(path) AS route, sum(strength) AS strength, head(collect(path)) AS path
-ORDER BY strength DESC LIMIT $limit
+ORDER BY size(route), strength DESC LIMIT $limit
 RETURN strength, [node IN route | node.name] AS names,
        [r IN relationships(path) | [startNode(r).name, type(r)]] AS facts

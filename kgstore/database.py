@@ -33,6 +33,9 @@ class Database:
         self.agent = f"kgstore/{secrets.token_hex(8)}"
         if "@" in uri:
             raise ServerError("Leave the password out of the URI: set NEO4J_USERNAME and NEO4J_PASSWORD.")
+        not_bolt = ServerError(f"{uri} is not a Bolt address. Give one like bolt://HOST:7687.")
+        if not uri.lower().startswith(("bolt", "neo4j")):
+            raise not_bolt
         try:
             self.driver = neo4j.GraphDatabase.driver(
                 uri,
@@ -46,7 +49,7 @@ class Database:
                 fetch_size=-1,
             )
         except (exceptions.ConfigurationError, ValueError):
-            raise ServerError(f"{uri} is not a Bolt address. Give one like bolt://HOST:7687.") from None
+            raise not_bolt from None
         try:
             self.version: str = self.read("store/neo4j_version")[0]["version"]
             if tuple(map(int, re.findall(r"\d+", self.version)[:2])) < MIN_NEO4J:
@@ -66,12 +69,7 @@ class Database:
         # With one manager of bookmarks, a read sees every earlier write, on a cluster too.
         options |= {"bookmark_manager": self.driver.execute_query_bookmark_manager, "database": self.name}
         with self.plain_errors(), self.driver.session(default_access_mode=mode, **options) as session:
-            try:
-                yield session
-            except KeyboardInterrupt:
-                # Closing would wait for the running statement. Hanging up makes the server end it.
-                session._connection and session._connection.kill()
-                raise
+            yield session
 
     def read(self, name: str, /, **parameters: Any) -> list[neo4j.Record]:
         with self.session(write=False) as session:
@@ -125,6 +123,8 @@ class Database:
             yield
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
             raise self._explained(error) from None
+        except UnicodeEncodeError as error:
+            raise QueryError(f"{error.object[:80]!a} is not UTF-8 text. Type or save it as UTF-8.") from None
 
     def _explained(self, error: Exception) -> Exception:
         if isinstance(error, exceptions.ConfigurationError):

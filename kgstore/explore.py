@@ -10,7 +10,7 @@ import neo4j
 from kgstore.database import Database
 from kgstore.errors import NotFoundError, QueryError
 from kgstore.knowledge.concepts import Concepts
-from kgstore.knowledge.names import LabelMap, forms, mapper
+from kgstore.knowledge.names import LabelMap, forms
 from kgstore.runs import View
 from kgstore.table import Table
 from reopt.errors import SettingError
@@ -58,16 +58,11 @@ def query(database: Database, script: str, parameters: Mapping[str, Any], write:
 
 
 def labels(view: View, names: Sequence[str], mapping: LabelMap | None) -> Table:
-    concepts, mapped = Concepts(view), mapper(mapping)
+    concepts = Concepts(view)
     concepts.require_any()
     meanings = concepts.meanings(names, mapping)
-    terms = {
-        meaning.label: mapped(meaning.label) or meaning.label for meaning in meanings if not meaning.concept
-    }
-    close = concepts.suggestions(list(terms.values()))
-    rows = [
-        (m.label, m.concept, m.how, "" if m.concept else " ".join(close[terms[m.label]])) for m in meanings
-    ]
+    close = concepts.suggestions([meaning.term for meaning in meanings if not meaning.concept])
+    rows = [(m.label, m.concept, m.how, "" if m.concept else " ".join(close[m.term])) for m in meanings]
     return Table(("label", "concept", "how", "suggestions"), rows)
 
 

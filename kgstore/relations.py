@@ -9,8 +9,8 @@ NEGATIVE = [
 _POSITIVE = [
     "AtLocation", "CapableOf", "Causes", "CausesDesire", "CreatedBy", "DefinedAs", "DerivedFrom", "Desires",
     "Entails", "EtymologicallyDerivedFrom", "EtymologicallyRelatedTo", "FormOf", "HasA", "HasContext",
-    "HasFirstSubevent", "HasLastSubevent", "HasPrerequisite", "HasProperty", "HasSubevent", "InstanceOf", "IsA",
-    "LocatedNear", "MadeOf", "MannerOf", "MotivatedByGoal", "PartOf", "ReceivesAction", "RelatedTo",
+    "HasFirstSubevent", "HasLastSubevent", "HasPrerequisite", "HasProperty", "HasSubevent", "InstanceOf",
+    "IsA", "LocatedNear", "MadeOf", "MannerOf", "MotivatedByGoal", "PartOf", "ReceivesAction", "RelatedTo",
     "SimilarTo", "SymbolOf", "Synonym", "UsedFor",
 ]  # fmt: skip
 _BY_LETTERS = {relation.lower(): relation for relation in NEGATIVE + _POSITIVE}

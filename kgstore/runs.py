@@ -75,7 +75,7 @@ class View:
 
 
 def consistently(database: Database, read: Callable[[View], Result]) -> Result:
-    """Read from served runs alone. Neo4j has no snapshots, so read again if an import began or ended meanwhile."""
+    """Read from served runs alone. Neo4j has no snapshots, so read again if they changed meanwhile."""
     view = View.of(database)
     while True:
         result = read(view)

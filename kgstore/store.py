@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Self
 
 from kgstore import explore, projections, schema
 from kgstore.database import Database
 from kgstore.imports import switching
-from kgstore.knowledge.names import LabelMap, read_map, some
+from kgstore.knowledge.names import LabelMap, read_map
 from kgstore.runs import Import, View, consistently
 from kgstore.server.managed import USER, ManagedServer, default_home
 from kgstore.table import Table
@@ -24,12 +24,12 @@ from reopt.labels import Labels
 
 if TYPE_CHECKING:
     from kgstore.imports.facts import Facts
+    from kgstore.knowledge.export import Source
     from reopt.similarity import Similarity
     from reopt.truth import Truth
 
 log = logging.getLogger(__name__)
 
-Source = Literal["conceptnet", "frequency", "hybrid"]
 LabelSet = Labels | Sequence[str] | AnyPath
 """Labels, a list of names, a file of them, or a built-in set such as `coco`."""
 
@@ -143,20 +143,9 @@ class Store:
             switching.CONCEPTNET, "conceptnet", str(path), len(facts.concepts), len(facts)
         )
         log.info(CONCEPTNET_CREDIT)
-        if self.server and len(facts) >= offline.MIN_FACTS:
-            with self.server.locked():
-                if self._is_unused(self.server):
-                    with offline.built_aside(self.server, facts, run) as built:
-                        if self._is_unused(self.server):
-                            self.close()
-                            offline.swap_in(self.server, built)
-                            return View.of(self.database).named(run.name)
+        if offline.imported(self, facts, run):
+            return View.of(self.database).named(run.name)
         return self._import_facts(facts, run)
-
-    def _is_unused(self, server: ManagedServer) -> bool:
-        from kgstore.imports import offline
-
-        return not server.database_folder.exists() or offline.is_unused(self.database)
 
     def import_edges(self, path: AnyPath, name: str) -> Import:
         """Import own facts from a table of start, relation, end and perhaps weight."""
@@ -205,7 +194,7 @@ class Store:
 
     def export_s(
         self,
-        source: Source,
+        source: "Source",
         labels: LabelSet | None = None,
         *,
         datasets: Sequence[str] = (),
@@ -217,31 +206,17 @@ class Store:
         """S from one source. Without `datasets` all are used, and without `labels`, their labels."""
         from kgstore.knowledge import export
 
-        walk = walk or Walk()
-        _check_options(source, gamma, walk)
-        names, mapping = None if labels is None else _names(labels), _mapping(mapping)
-        database = self._checked()
-        if source != "frequency" and walk.engine == "gds":
-            database.require_gds()
-        if source == "conceptnet" and names is not None and not datasets:
-            return export.conceptnet(database, names, mapping, allow_missing, walk)
-
-        from kgstore.knowledge import sources
-        from kgstore.knowledge.counts import Counts
-
-        counts = Counts.joined(
-            consistently(database, lambda view: export.dataset_counts(view, datasets)), mapping
+        request = export.Request(
+            source,
+            None if labels is None else _names(labels),
+            datasets,
+            _mapping(mapping),
+            allow_missing,
+            gamma,
+            walk or Walk(),
         )
-        if source == "conceptnet":
-            return export.conceptnet(database, names or counts.labels, mapping, allow_missing, walk)
-        if allow_missing and (missing := counts.missing(names or (), mapping)):
-            log.warning("Not in %s, so their rows of S are zero: %s.", counts.name, some(missing))
-        if source == "frequency":
-            return sources.frequency(counts, names, mapping=mapping, allow_missing=allow_missing)
-        export.report_gamma(counts, gamma)
-        return sources.hybrid(
-            self, counts, names, gamma=gamma, walk=walk, mapping=mapping, allow_missing=allow_missing
-        )
+        self._checked()
+        return export.similarity(self, request)
 
     def labels(self, labels: LabelSet, mapping: LabelMap | AnyPath | None = None) -> Table:
         """Which concept each label means and how it was found, or else suggestions."""
@@ -265,17 +240,6 @@ class Store:
         return explore.query(self.database, cypher, parameters or {}, write)
 
 
-def _check_options(source: str, gamma: float | None, walk: Walk) -> None:
-    if source not in get_args(Source):
-        raise SettingError(f"There is no source {source!r}. Choose {', '.join(get_args(Source))}.")
-    if gamma is not None and source != "hybrid":
-        raise SettingError("--gamma goes only with --source hybrid.")
-    if walk.directed and source != "conceptnet":
-        raise SettingError(
-            "--directed goes only with --source conceptnet: being seen together has no direction."
-        )
-
-
 def _names(labels: LabelSet) -> tuple[str, ...]:
     if isinstance(labels, str | os.PathLike):
         from reopt.formats.label_files import read_labels
@@ -297,8 +261,8 @@ def connect(
 ) -> Store:
     """The store on your own server at `uri`, or else on the managed server in `home`.
 
-    Without either, `KGSTORE_URI` and then `KGSTORE_HOME` decide. Your own server's `auth` and `database` default
-    to `NEO4J_USERNAME`, `NEO4J_PASSWORD` and `NEO4J_DATABASE`.
+    Without either, `KGSTORE_URI` and then `KGSTORE_HOME` decide. Your own server's `auth` and `database`
+    default to `NEO4J_USERNAME`, `NEO4J_PASSWORD` and `NEO4J_DATABASE`.
     """
     if uri and home:
         raise SettingError("Give either the URI of your own server or a home for the managed one.")
@@ -311,7 +275,7 @@ def connect(
 
 @contextlib.contextmanager
 def temporary_store() -> Iterator[Store]:
-    """An empty store in a home of its own, whatever the environment says. Nothing is left of it afterwards."""
+    """An empty store in a home of its own, whatever the environment says. It is deleted at the end."""
     with tempfile.TemporaryDirectory(prefix="kgstore-") as home:
         store = Store(ManagedServer(Path(home), temporary=True))
         try:

@@ -39,5 +39,5 @@ def read(view: View, run: Import) -> Counts:
         )
     except (TypeError, ValueError):
         raise ForeignDataError(
-            f"The dataset {run.name!r} has lost its labels, or has a count that is no number. Import it again."
+            f"The dataset {run.name!r} has no labels, or a count that is no number. Import it again."
         ) from None

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,13 +30,13 @@ _TAB, _NEWLINE, _SPACE, _SLASH, _COMMA, _BRACE = b"\t\n /,}"
 _RELATION, _ENGLISH, _WEIGHT = map(tuple, (b"/r/", b"/c/en/", b'"weight":'))
 
 # The C library's search is vectorised, and a compiled loop is not.
-_memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
+_memchr: Any = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
 
 
 @kernel
 def _after(address: int, byte: int, at: int, stop: int) -> int:
     """The position after the next such byte of the text at `address`, or `stop`."""
-    found = _memchr(address + at, byte, stop - at)  # type: ignore[operator]
+    found = _memchr(address + at, byte, stop - at)
     return int(np.int64(found) - address + 1) if found else stop
 
 

@@ -70,7 +70,10 @@ def write(database: Database, facts: Facts, run: str) -> None:
 
     def write_facts(batch: slice) -> int:
         rows = by_start[batch]
-        columns = {"starts": nodes[facts.starts[rows]], "ends": nodes[facts.ends[rows]]}
+        columns: dict[str, np.ndarray] = {
+            "starts": nodes[facts.starts[rows]],
+            "ends": nodes[facts.ends[rows]],
+        }
         columns |= {"kinds": facts.kinds[rows], "weights": facts.weights[rows]}
         lists = {name: column.tolist() for name, column in columns.items()}
         return int(database.write("imports/facts", relations=relations, run=run, **lists)[0]["written"])
@@ -83,7 +86,7 @@ def write(database: Database, facts: Facts, run: str) -> None:
 
 
 def are_stored(database: Database, facts: Facts, run: Import) -> bool:
-    """Whether the graph holds exactly these facts under that run. Reading them is far quicker than replacing them."""
+    """Whether that run holds exactly these facts. Reading them is far quicker than replacing them."""
     if (run.nodes, run.edges) != (len(facts.concepts), len(facts)):
         return False
     offsets, by_start = offsets_of(facts.starts, run.nodes), np.argsort(facts.starts, kind="stable")

@@ -1,10 +1,12 @@
 """The quick way into an empty managed store: build a database aside with Neo4j's importer, and swap it in."""
 
 import contextlib
+import secrets
 import shutil
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -19,11 +21,35 @@ from kgstore.server import java
 from kgstore.server.managed import ManagedServer
 from reopt.progress import progress
 
+if TYPE_CHECKING:
+    from kgstore.store import Store
+
 # Below this, Bolt is done before the importer and a restart would be.
 MIN_FACTS = 200_000
 
 
-def is_unused(database: Database) -> bool:
+def imported(store: "Store", facts: Facts, run: Import) -> bool:
+    """Import these facts offline if that is quicker and loses nothing. Returns whether it did."""
+    if not (server := store.server) or len(facts) < MIN_FACTS:
+        return False
+
+    def unused() -> bool:
+        return not server.database_folder.exists() or _is_unused(store.database)
+
+    with server.locked():
+        for leftover in server.folder.glob("import-*"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        if not unused():
+            return False
+        with _built_aside(server, facts, run) as built:
+            if not unused():
+                return False
+            store.down()
+            _swap_in(server, built)
+        return True
+
+
+def _is_unused(database: Database) -> bool:
     """Whether a restart with another database would lose nothing, and cut nobody off."""
     schema_names = {
         record["name"] for name in ("indexes", "constraints") for record in database.read(f"store/{name}")
@@ -38,10 +64,10 @@ def is_unused(database: Database) -> bool:
 
 
 @contextlib.contextmanager
-def built_aside(server: ManagedServer, facts: Facts, run: Import) -> Iterator[Path]:
-    """A database folder that holds these facts alone. The server's lock must be held."""
-    aside = server.folder / "import"
-    shutil.rmtree(aside, ignore_errors=True)
+def _built_aside(server: ManagedServer, facts: Facts, run: Import) -> Iterator[Path]:
+    """A database folder that holds these facts alone."""
+    # A name of its own, since the importer of a killed command may still be at work in another.
+    aside = server.folder / f"import-{secrets.token_hex(4)}"
     try:
         with progress("Building the database"):
             (aside / "conf").mkdir(parents=True)
@@ -60,12 +86,12 @@ def built_aside(server: ManagedServer, facts: Facts, run: Import) -> Iterator[Pa
         yield aside / "data" / "databases" / "neo4j"
     except OSError as error:
         raise ServerError(f"Cannot build the database in {aside}: {error.strerror}.") from None
-    shutil.rmtree(aside)
+    finally:
+        shutil.rmtree(aside, ignore_errors=True)
 
 
-def swap_in(server: ManagedServer, built: Path) -> None:
-    """Stop the server and replace its empty database. Cut off at any point, it is empty or whole."""
-    server.stop()
+def _swap_in(server: ManagedServer, built: Path) -> None:
+    """Replace the stopped server's empty database. Cut off at any point, it is empty or whole."""
     target = server.database_folder
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.exists():

@@ -26,7 +26,7 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
 
 def read_facts(path: AnyPath) -> Facts:
     sheet = read_sheet(path, _is_header)
-    columns, weight_column = _columns(sheet)
+    columns, weight_cell = _columns(sheet)
     lines, triples, weights = [], [], []
     for line, cells in sheet.rows():
         if not sheet.header and (len(cells) < 3 or any(cells[4:])):
@@ -42,7 +42,7 @@ def read_facts(path: AnyPath) -> Facts:
             raise InputError(path, problem, f"line {line}")
         lines.append(line)
         triples.append(triple)
-        weights.append((weight_column is not None and "".join(cells[weight_column : weight_column + 1])) or "1")
+        weights.append("".join(cells[weight_cell]) or "1")
     numbers = sheet.numbers(weights, lambda row: f"the weight in line {lines[row]}")
     for line, number in zip(lines, numbers, strict=True):
         if not math.isfinite(number):
@@ -59,24 +59,23 @@ def read_facts(path: AnyPath) -> Facts:
 
 
 def _is_header(cells: list[str]) -> bool:
-    """Whether a row names the relation's column and another, or all but that. `head,PartOf,body` is a fact."""
+    """Whether a row holds enough titles to be no fact, as `head,PartOf,body` is."""
     keys = set(map(column_key, cells))
-    named = {role for role, titles in _TITLES.items() if keys.intersection(titles)}
-    return len(named) == 3 or {"start", "end"} <= keys or ("relation" in keys and "weight" in keys)
+    has_each = all(keys.intersection(titles) for titles in _TITLES.values())
+    return has_each or {"start", "end"} <= keys or {"relation", "weight"} <= keys
 
 
-def _columns(sheet: Sheet) -> tuple[list[int], int | None]:
+def _columns(sheet: Sheet) -> tuple[list[int], slice]:
+    """Where a row has its start, relation and end, and its weight if it has one."""
     if not sheet.header:
-        return [0, 1, 2], 3
+        return [0, 1, 2], slice(3, 4)
     columns = []
     for role, titles in _TITLES.items():
         if (column := sheet.column(*titles)) is None:
             raise InputError(sheet.origin, f"the header has no column {role!r}. {_LAYOUT}")
         columns.append(column)
-    weight = sheet.column("weight", "weights")
-    if unused := [title for at, title in enumerate(sheet.header) if title and at not in (*columns, weight)]:
-        if weight is None:
-            log.warning(
-                "No column is called weight, so every fact weighs 1. Not read: %s.", ", ".join(unused)
-            )
-    return columns, weight
+    if (weight := sheet.column("weight", "weights")) is not None:
+        return columns, slice(weight, weight + 1)
+    if unused := [title for at, title in enumerate(sheet.header) if title and at not in columns]:
+        log.warning("No column is called weight, so every fact weighs 1. Not read: %s.", ", ".join(unused))
+    return columns, slice(0)

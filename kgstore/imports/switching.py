@@ -43,7 +43,7 @@ def replace_import(
     write: Callable[[str], None],
     is_stored: Callable[[Import], bool] = lambda old: False,
 ) -> Import:
-    """Call `write` with the id of a new run, and serve that run if it ends well. Returns the run now served."""
+    """Call `write` with the id of a new run, and serve that run if it ends well."""
     with _as_only_writer(database):
         view = View.of(database)
         if (old := view.served.get(new.name)) and old.kind != new.kind:

@@ -19,6 +19,8 @@ _LONGEST_TYPO = 30
 @dataclass(frozen=True)
 class Meaning:
     label: str
+    term: str
+    """The label, or what the map makes of it."""
     concept: str | None = None
     how: str = "not found"
     node: int = -1
@@ -60,13 +62,10 @@ class Concepts:
         nodes = self.named(name for choices in options for name, _ in choices) | self._respelled[0]
         meanings = []
         for label, choices in zip(labels, options, strict=True):
-            unknown = (
-                Meaning(label, how=f"mapped to {choices[0][0]}, which is no concept")
-                if mapped(label)
-                else None
-            )
-            found = (Meaning(label, name, how, nodes[name]) for name, how in choices if name in nodes)
-            meanings.append(next(found, unknown or Meaning(label)))
+            term = mapped(label) or label
+            unknown = Meaning(label, term, how="mapped to no concept" if mapped(label) else "not found")
+            found = (Meaning(label, term, name, how, nodes[name]) for name, how in choices if name in nodes)
+            meanings.append(next(found, unknown))
         return meanings
 
     def suggestions(self, terms: Sequence[str]) -> dict[str, list[str]]:

@@ -46,7 +46,7 @@ class Counts:
     def joined(
         cls, parts: Sequence["Counts"], mapping: LabelMap | None = None, quiet: bool = False
     ) -> "Counts":
-        """Several datasets' counts, added. Their labels join by name, `mapping` and synonyms, and it logs how."""
+        """Several datasets' counts, added. Labels join by name, `mapping` and synonyms; joins are logged."""
         labels: list[str] = []
         places = []
         for part in parts:

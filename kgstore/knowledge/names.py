@@ -77,10 +77,23 @@ def forms(label: str) -> Iterator[tuple[str, str]]:
         ]
         parts.append((noun, "without its qualifier"))
     if "/" in (last := parts[-1][0]):
-        parts += [(normalise(part), "one of its alternatives") for part in last.split("/") if part]
+        parts += [(part, "one of its alternatives") for part in _alternatives(last)]
     yield from parts[1:]
     for part, how in parts:
         yield from ((form, f"{how}, {change}".strip(", ")) for form, change in _respellings(part))
+
+
+def _alternatives(name: str) -> Iterator[str]:
+    """The sides of a slash. A single word first tries the ending of the last side.
+
+    >>> list(_alternatives("cutting/chopping_board"))
+    ['cutting_board', 'cutting', 'chopping_board']
+    """
+    sides = [normalise(side) for side in name.split("/") if side]
+    for side in sides:
+        if "_" not in side and (ending := sides[-1].partition("_")[2]):
+            yield f"{side}_{ending}"
+        yield side
 
 
 def _respellings(name: str) -> Iterator[tuple[str, str]]:
@@ -98,8 +111,8 @@ def _respellings(name: str) -> Iterator[tuple[str, str]]:
 def match(wanted: Sequence[str], among: Sequence[str], mapping: LabelMap | None, *, once: bool) -> list[int]:
     """Where each wanted label stands among others, or -1.
 
-    The exact spelling wins, then the normalised one, then the same meaning under the map and the synonyms.
-    A mapped label goes by its meaning first. With `once`, no two wanted labels get the same place.
+    The exact spelling wins, then the map, then the normalised spelling, then a synonym.
+    With `once`, no two wanted labels get the same place.
     """
     mapped = mapper(mapping)
 

@@ -94,7 +94,7 @@ def _selected(
     if not allow_missing and (missing := counts.missing(labels, mapping)):
         raise MissingLabelsError(
             f"{len(missing)} of the labels are not in {counts.name}: {some(missing)}.\n"
-            f"It has {some(counts.labels)}. Join them with --map, or give them zero rows with --allow-missing."
+            f"It has {some(counts.labels)}. Join them with --map, or zero their rows with --allow-missing."
         )
     return filled(name, labels, match(labels, counts.labels, mapping, once=False), between)
 

@@ -68,7 +68,7 @@ def install() -> Path:
                 _fetch_all(_wanting(jars, folder), folder)
         except OSError as error:
             raise ServerError(
-                f"Cannot write Neo4j's jars to {folder}: {error.strerror}. Set KGSTORE_CACHE to another folder."
+                f"Cannot write to {folder}: {error.strerror}. Set KGSTORE_CACHE to another folder."
             ) from None
     return folder
 
@@ -84,11 +84,7 @@ def _wanting(jars: list[Jar], folder: Path) -> list[Jar]:
 def _fetch_all(jars: list[Jar], folder: Path) -> None:
     if not jars:
         return
-    log.info(
-        "Fetching Neo4j, GDS and Browser (GPL-3.0) into %s: %d jars are missing or damaged.",
-        folder,
-        len(jars),
-    )
+    log.info("Fetching %d jars of Neo4j, GDS and Browser (GPL-3.0) into %s.", len(jars), folder)
     # jgo trusts any file that it finds in its folder, so nothing may be left there from a stopped fetch.
     drafts = folder / "drafts"
     shutil.rmtree(drafts, ignore_errors=True)

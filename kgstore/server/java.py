@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -50,7 +49,7 @@ def launch(jars: Path, home: Path, arguments: Sequence[str], log: Path) -> "subp
             stdout=output,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            creationflags=subprocess.CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
 
@@ -77,7 +76,7 @@ def write_private(path: Path, text: str) -> None:
 
 
 def complaint(log: Path) -> str:
-    """The deepest cause in a log, or else its last line."""
+    """The deepest cause in a log, or else its last lines."""
     lines = [line.strip() for line in log.read_text("utf-8", "replace").splitlines() if line.strip()]
     causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
-    return f"{(causes or lines or ['it wrote nothing'])[-1]}\nIts log is {log}"
+    return f"{' '.join(causes[-1:] or lines[-3:])}\nIts log is {log}"

@@ -77,7 +77,7 @@ class ManagedServer:
             try:
                 self._lock.acquire(timeout=1)
             except Timeout:
-                log.info("Waiting for another command that is starting or stopping Neo4j.")
+                log.info("Waiting for another command that is starting, stopping or loading Neo4j.")
                 self._lock.acquire()
         except OSError as error:
             raise ServerError(
@@ -148,7 +148,7 @@ class ManagedServer:
     def _comes_up(self, process: psutil.Process) -> bool:
         # The log, not the port, says when: until then the port may be another server's.
         deadline = time.monotonic() + _SECONDS_TO_START
-        while "INFO  Started." not in self._said():
+        while self._log.exists() and "INFO  Started." not in self._said():
             if not _alive(process):
                 return False
             if time.monotonic() > deadline:

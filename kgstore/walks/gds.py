@@ -1,8 +1,8 @@
 """The GDS engine: personalized PageRank on a projection that lasts as long as the walks.
 
-GDS divides each node's edges by their sum and returns only its last iterate. So every node gets one more edge,
-which takes what its row of M lacks. An ordinary node's leads to a sink. A label's leads into a line of nodes,
-of which the j-th holds the label's score as it was j iterations earlier.
+GDS divides each node's edges by their sum and returns only its last iterate. So every node gets one more
+edge, which takes what its row of M lacks. An ordinary node's leads to a sink. A label's leads into a line of
+nodes, of which the j-th holds the label's score as it was j iterations earlier.
 """
 
 import contextlib
@@ -62,7 +62,7 @@ def walker(database: "Database", system: System) -> Iterator[series.PartialSums]
 
 
 def _with_outlets(system: System, history: int, damping: float) -> tuple[sparse.csr_array, Floats]:
-    """The graph to project, and what each row of M lacks. Labels come first, then the lines, then the rest."""
+    """The graph to project, and what each row of M lacks. Labels come first, and then their lines."""
     labels, lines = system.labels, system.labels * history
     transitions = system.transitions()
     lacking = damping - transitions.sum(axis=1)

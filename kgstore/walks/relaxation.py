@@ -18,14 +18,14 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from kgstore.walks.reduction import System, scaled
+from kgstore.walks.series import THREADS
 from reopt.arrays import Floats, Ints
-from reopt.compiled import CORES, in_threads, kernel
+from reopt.compiled import in_threads, kernel
 from reopt.progress import progress
 
 # Labels in a block: three cache lines a node. Narrower loops are unrolled instead of vectorised.
 WIDTH = 48
 HELD_BYTES = 2**29
-_MAX_THREADS = 4
 _MAX_SWEEPS = 500
 _CACHE_LINE = 64
 _EDGES_AHEAD = 12
@@ -52,11 +52,18 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 @kernel
 def _add_residual(
-    offsets: Ints, ends: Ints, weights: Floats, x: Floats, first: int, stop: int, factor: float, out: Floats
+    offsets: Ints,
+    ends: Ints,
+    weights: Floats,
+    x: Floats,
+    first: int,
+    stop: int,
+    factor: np.float32,
+    out: Floats,
 ) -> Floats:
     """Add `factor` times the residual to `out`, node by node; with `out = x` that is a sweep.
 
-    The block's labels run from `first` to `stop`. Returns each one's squared residual, as precise as `weights`.
+    The block's labels run from `first` to `stop`. Returns their squared residuals, as precise as `weights`.
     """
     squares, residual = np.zeros(WIDTH, weights.dtype), np.zeros(WIDTH, weights.dtype)
     for node in range(len(offsets) - 1):
@@ -112,15 +119,14 @@ def relax(system: System, allowed: Floats) -> tuple[Floats, Floats]:
     solver, labels = _Solver(system, allowed), system.labels
     value, error = np.zeros((labels, labels)), np.zeros((labels, labels))
     blocks = [range(first, min(first + WIDTH, labels)) for first in range(0, labels, WIDTH)]
-    threads = min(CORES, _MAX_THREADS)
     # Each pair of blocks must meet. Where memory cannot hold them all, later ones are solved again.
     room = max(1, HELD_BYTES // (4 * WIDTH * system.nodes))
     passes = [blocks[first:] for first in range(0, len(blocks), room)]
     with progress(f"Walking from {labels:,} labels", sum(map(len, passes))) as advance:
         for ahead in passes:
             held: list[tuple[range, Floats, Floats]] = []
-            for first in range(0, len(ahead), threads):
-                wave = ahead[first : first + threads]
+            for first in range(0, len(ahead), THREADS):
+                wave = ahead[first : first + THREADS]
                 for block, (x, r, norms) in zip(wave, in_threads(solver.solve, wave), strict=True):
                     if len(held) < room:
                         held.append((block, x, norms))

@@ -12,8 +12,13 @@ from numpy.polynomial import chebyshev
 
 from kgstore.walks.reduction import System
 from reopt.arrays import Floats, Ints
+from reopt.compiled import CORES
 
+# Each walk in progress holds vectors as long as the graph.
+THREADS = min(CORES, 4)
 _MAX_REWEIGHTED = 40
+# What an iteration costs GDS on the smallest graph, in edges.
+_STEP_OVERHEAD = 40_000
 # Reweighting magnifies rounding errors. This much leaves them far below the tolerance.
 _MAX_MAGNIFICATION = 1e8
 
@@ -29,12 +34,12 @@ def history_for(system: System) -> int:
         return 0
     growth = (1 + math.sqrt(2)) * _rate(system.beta) / system.beta
     safe = int(math.log(_MAX_MAGNIFICATION) / math.log(growth))
-    # Reading a term at every label must stay cheaper than computing it.
-    return max(1, min(_MAX_REWEIGHTED, safe, system.coupling.nnz // (20 * system.labels)))
+    # Keeping a term at every label must stay cheaper than computing it.
+    return max(1, min(_MAX_REWEIGHTED, safe, (system.coupling.nnz + _STEP_OVERHEAD) // (20 * system.labels)))
 
 
 def terms_needed(system: System, sources: Ints, allowed: Floats) -> tuple[Ints, Floats]:
-    """For each source, the fewest terms that keep its error within `allowed`, and the bound that they give."""
+    """For each source, the fewest terms that keep its error within `allowed`, and their bound."""
     terms, bound = np.zeros(len(sources), np.int64), np.full(len(sources), np.inf)
     beta, history = system.beta, history_for(system)
     transitions = None if system.symmetric else system.transitions()

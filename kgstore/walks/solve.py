@@ -14,7 +14,7 @@ from kgstore.walks import block, gds, series
 from kgstore.walks.reduction import System, reduce
 from kgstore.walks.settings import Walk
 from reopt.arrays import Floats, Ints
-from reopt.compiled import CORES, in_threads
+from reopt.compiled import in_threads
 from reopt.progress import progress
 
 if TYPE_CHECKING:
@@ -120,12 +120,12 @@ def _walk_all(
         count = int(terms[chosen].max())
         rows[chosen] = series.total(system, sources[chosen], partial_sums(sources[chosen], count), count)
         advance(len(chosen))
-        expected_seconds = (time.monotonic() - started) * len(sources) / (batch * CORES)
+        expected_seconds = (time.monotonic() - started) * len(sources) / (batch * series.THREADS)
         if hints and hints.pop() and expected_seconds > _LONG_SECONDS:
             log.info("This will take a while in GDS. --engine block gives the same S many times faster.")
 
     order = np.argsort(terms, kind="stable")
     with progress(f"Walking from {len(sources):,} labels", len(sources)) as advance:
         batches = [order[first : first + batch] for first in range(0, len(order), batch)]
-        in_threads(lambda chosen: walk(chosen, advance), batches)
+        in_threads(lambda chosen: walk(chosen, advance), batches, series.THREADS)
     return rows
