@@ -13,8 +13,8 @@ from reopt.errors import InputError
 from reopt.files import GZIP_ERRORS
 from reopt.formats.registry import recognise
 
-PIECE_ROWS = 1_000_000
-_WHOLE_BYTES = 2**27
+PIECE_ROWS = 500_000
+_WHOLE_BYTES = 2**26
 """JSON Lines up to this size are read whole."""
 
 

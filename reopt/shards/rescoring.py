@@ -37,7 +37,8 @@ class ShardSummary:
 
     def __str__(self) -> str:
         reused = f" ({self.reused:,} done before)" if self.reused else ""
-        return f"{self.boxes:,} boxes on {self.images:,} images, in {self.shards:,} shards{reused}"
+        shards = "1 shard" if self.shards == 1 else f"{self.shards:,} shards"
+        return f"{self.boxes:,} boxes on {self.images:,} images, in {shards}{reused}"
 
 
 def rescore_shards(
