@@ -10,6 +10,7 @@ from reopt.errors import InputError
 from reopt.formats.class_names import name_positions
 from reopt.join import Joined, detector_labels, join
 from reopt.labels import Labels
+from reopt.limits import MAX_LABELS_TO_FIT, refuse_over
 from reopt.truth import Truth
 from reopt.update import refuse_improbable
 
@@ -22,6 +23,7 @@ def model_labels(truth: Truth, detections: Detections, ignore_unknown: bool) -> 
     own = detector_labels(detections, truth.labels)
     in_truth = _in_truth(own, truth.labels)
     shared = [at for at in np.argsort(in_truth, kind="stable").tolist() if in_truth[at] >= 0]
+    refuse_over(MAX_LABELS_TO_FIT, len(shared), "classes", truth.origin, "Fit on the classes that you need.")
     if not np.isin(truth.label[~truth.crowd], in_truth).any():
         raise InputError(
             truth.origin, "has no objects of the detector's classes to learn from. Check --labels."

@@ -197,5 +197,7 @@ def test_bad_inputs():
         reopt.fit(truth, replace(found, score=100 * found.score))
     with pytest.raises(InputError, match="S lacks 11 of the labels"):
         reopt.fit(truth, found, Similarity.identity(["cat"]))
+    with pytest.raises(InputError, match="3,001 classes, and the limit is 3,000"):
+        reopt.fit(truth_of([(0, 0, [0, 0, 9, 9])], labels=3001), detections_of([], labels=3001))
     with pytest.raises(InputError, match="no objects"):
         reopt.fit(truth_of([]), detections_of([(0, 0, [0, 0, 9, 9], 0.5)]))

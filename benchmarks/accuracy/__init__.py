@@ -1,0 +1,1 @@
+"""The accuracy tables of the docs. Run `python -m benchmarks.accuracy --help`."""
