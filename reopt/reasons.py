@@ -75,7 +75,7 @@ def about_topic(topic: str, image: Detections, at: int, learned: Learned | None,
     if topic == "doubt":
         return f"boxes with its spread of class probabilities are {often}"
     if topic == "rest" or learned is None:
-        return f"no single cause: among neighbours like these, boxes of its score rank {'higher' if up else 'lower'}"
+        return f"no single cause: among such neighbours, its score ranks {'higher' if up else 'lower'}"
     number = int(topic[1:])
     votes = (
         learned.recipe.affinities[image.label[at], image.label, number] * image.score**2 * (1 if up else -1)

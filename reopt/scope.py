@@ -49,13 +49,13 @@ class Scope:
         if self.sizes and np.isnan(detections.images.sizes[detections.image, 0]).any():
             raise InputError(
                 detections.origin,
-                "the model was fitted with image sizes, and some are unknown here. Give --images with a "
-                "COCO file or the pictures' folder (in Python, size=), or fit again with --no-sizes.",
+                "the model was fitted with image sizes, and some are unknown here. Give --images with "
+                "a COCO file or the pictures' folder (in Python, size=), or fit again with --no-sizes.",
             )
         if self.probabilities and detections.probabilities is None:
             raise InputError(
                 detections.origin,
-                "the model was fitted on full class probabilities, and these detections have one score a row. "
+                "the model was fitted on full class probabilities, and these have one score a row. "
                 "Give the probabilities (.npz), or fit again on detections of this kind.",
             )
         if len(detections.images) >= _IMAGES_TO_TELL:

@@ -1,4 +1,4 @@
-"""The experiments of Fang et al. and of Nies. Settings are chosen on half of the images, and shown on the rest."""
+"""The experiments of Fang et al. and of Nies. Settings are chosen on half the images, shown on the rest."""
 
 from collections.abc import Iterable, Iterator
 from itertools import product

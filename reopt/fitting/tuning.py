@@ -14,6 +14,8 @@ from reopt.similarity import Similarity
 from reopt.update import Update
 
 TRIALS = 30
+_MOST_ROWS = 200_000
+"""Ample for three settings, so the search of a larger input takes a sample of its images."""
 _FIRST_EPSILONS = (0.1, 0.25, 0.5, 0.75, 0.9, 1.1, 1.25, 1.5)
 """Fang's grid, and its like on Nies's side of 1."""
 _FANG_NEIGHBOURS, _MOST_NEIGHBOURS, _RANDOM_TRIALS = 5, 20, 6
@@ -28,7 +30,10 @@ class Tuner:
 
     def __init__(self, experiment: Experiment, matrix: Callable[[Without], Similarity]) -> None:
         self._experiment, self._matrix = experiment, matrix
-        self._weights = np.array([experiment.images(without) for without in _SUBSETS], np.uint8).T
+        chances = np.random.default_rng(experiment.settings.seed).random(len(experiment.fold))
+        sample = chances * len(experiment.detections) < _MOST_ROWS
+        self._rows = experiment.rows(sample)
+        self._weights = np.array([sample & experiment.images(without) for without in _SUBSETS], np.uint8).T
         self._tried: dict[tuple, dict[Without, float]] = {}
         self._best: dict[Without, tuple[float, Update]] = {}
         self._rescorers: dict[Without, Rescorer] = {}
@@ -75,7 +80,7 @@ class Tuner:
         """Searches share many trials, so each is matched once and measured on every set of folds."""
         key = (update.s, update.epsilon, update.box_neighbors, update.label_neighbors)
         if key not in self._tried:
-            matches = self._experiment.match(update.apply(self._experiment.detections))
+            matches = self._experiment.match(update.apply(self._rows))
             values = np.nan_to_num(resampled(matches, self._weights)[self._experiment.settings.metric])
             self._tried[key] = dict(zip(_SUBSETS, values.tolist(), strict=True))
         return self._tried[key]
