@@ -7,6 +7,7 @@ slower, and its default thread pool aborts when two threads of a program call it
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
@@ -21,11 +22,17 @@ Result = TypeVar("Result")
 
 CORES: int = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _SPANS_A_CORE = 4
+_compile = partial(numba.njit, cache=True, nogil=True, error_model="numpy")
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk. Floating-point rules stay strict."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, _compile(function))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no array, so needs no reference counts. Those took a third of the JSON scan."""
+    return cast(Function, _compile(function, _nrt=False, forceinline=True))
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES) -> list[Result]:

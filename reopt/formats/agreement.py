@@ -35,7 +35,8 @@ def check_agreement(truth: Truth, detections: Detections) -> None:
     sampled = len(np.unique(rows))
     hit = _overlap(boxes, wanted) >= _SAME_BOX
     found = len(np.unique(rows[hit]))
-    for reading, other_boxes, other_wanted in _box_readings(boxes, wanted):
+    could_lose = _far_better(sampled, found, sampled)
+    for reading, other_boxes, other_wanted in _box_readings(boxes, wanted) if could_lose else ():
         if _far_better(
             len(np.unique(rows[_overlap(other_boxes, other_wanted) >= _SAME_BOX])), found, sampled
         ):

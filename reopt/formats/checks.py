@@ -10,7 +10,7 @@ from reopt.errors import InputError
 from reopt.formats.image_names import image_name
 from reopt.limits import MAX_BOXES_IN_IMAGE, MAX_COORDINATE, refuse_over
 
-_SAMPLE = 5000
+_SAMPLE = 1000
 _MOST = 0.9
 _FEW = 3
 _MANY = 100

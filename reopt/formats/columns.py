@@ -256,14 +256,14 @@ def _images(
     table: Table, image_id: str | None, file_name: str | None, size: list[str]
 ) -> tuple[Ints, Images]:
     image, ids = checked_keys(table, image_id or file_name or "")
-    names = [str(name) if file_name else "" for name in ids]
+    names = list(map(str, ids)) if file_name else [""] * len(ids)
     if image_id and file_name:
         # Ultralytics gives a.jpg and a.png one id, and folders may repeat a name: an image is the pair.
         name_codes, name_keys = checked_keys(table, file_name, blanks=True)
         image, pairs = distinct_ids(image * len(name_keys) + name_codes)
         names = [str(name_keys[pair % len(name_keys)] or "") for pair in pairs]
         ids = [ids[pair // len(name_keys)] for pair in pairs]
-    elif any(isinstance(key, str) for key in ids) and any(isinstance(key, int) for key in ids):
+    elif len(set(map(type, ids))) > 1:
         recode, _ = distinct([str(key) for key in ids])
         image, ids = recode[image], [ids[i] for i in np.unique(recode, return_index=True)[1]]
         names = names[: len(ids)] if image_id else [str(key) for key in ids]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import uint64 as at_  # An unsigned index spares the test for a negative one.
 
 from reopt.arrays import Floats, Ints
-from reopt.compiled import kernel
+from reopt.compiled import lean_kernel
 
 MORE, END, BROKEN, NOT_OBJECT, TOO_DEEP = range(5)
 
@@ -20,14 +20,14 @@ _EXACT_POWERS = np.array([float(10**power) for power in range(23)])
 _MAX_DIGITS = 18
 
 
-@kernel
+@lean_kernel
 def _after_space(text: Ints, at: int) -> int:
     while text[at_(at)] <= _SPACE and _SPACES >> text[at_(at)] & 1:
         at += 1
     return at
 
 
-@kernel
+@lean_kernel
 def _after_string(text: Ints, at: int) -> int:
     """The position after the string that opens at `at`, or -1."""
     at += 1
@@ -40,7 +40,7 @@ def _after_string(text: Ints, at: int) -> int:
     return at + 1
 
 
-@kernel
+@lean_kernel
 def _after_word(text: Ints, at: int) -> int:
     """The position after `true`, `null` or the like, or -1. NaN passes, since Python writes it."""
     matched = 0
@@ -54,7 +54,7 @@ def _after_word(text: Ints, at: int) -> int:
     return -1
 
 
-@kernel
+@lean_kernel
 def _quotient(digits: int, power: float) -> float:
     """digits / power, rounded once, for digits too long for a float; NaN if that is too close to call."""
     high = float(digits)
@@ -69,7 +69,7 @@ def _quotient(digits: int, power: float) -> float:
     return rounded if rounded == guess + rest * (1 - 1e-9) else np.nan
 
 
-@kernel
+@lean_kernel
 def _number(text: Ints, at: int) -> tuple[int, float]:
     """The position after a number, or -1, and its exact value, or NaN if that takes a general parser."""
     negative = text[at_(at)] == _MINUS
@@ -111,22 +111,21 @@ def _number(text: Ints, at: int) -> tuple[int, float]:
     return at, -value if negative else value
 
 
-@kernel
-def _field(text: Ints, start: int, length: int, keys: Ints, guess: int) -> int:
-    """Which key the text spells, or -1. A row of `keys` is a length and then bytes."""
+@lean_kernel
+def _field(text: Ints, start: int, keys: Ints, guess: int) -> int:
+    """Which key the text spells from `start`, or -1. A row of `keys` is a length, then a quoted name."""
     for _ in range(len(keys)):
         guess = guess if guess < len(keys) else 0
-        if keys[at_(guess), 0] == length:
-            same = 0
-            while same < length and keys[at_(guess), at_(same + 1)] == text[at_(start + same)]:
-                same += 1
-            if same == length:
-                return guess
+        same, length = 0, keys[at_(guess), 0]
+        while same < length and keys[at_(guess), at_(same + 1)] == text[at_(start + same)]:
+            same += 1
+        if same == length:
+            return guess
         guess += 1
     return -1
 
 
-@kernel
+@lean_kernel
 def scan(
     text: Ints,
     at: int,
@@ -165,11 +164,14 @@ def scan(
         while True:
             at = _after_space(text, at)
             if wants_key:
-                end = _after_string(text, at) if text[at_(at)] == _QUOTE else -1
-                if end < 0:
-                    return count, at, BROKEN
                 if depth == 1:
-                    field = _field(text, at + 1, end - at - 2, keys, field + 1)
+                    field = _field(text, at, keys, field + 1)
+                if depth == 1 and field >= 0:
+                    end = at + keys[at_(field), 0]
+                else:
+                    end = _after_string(text, at) if text[at_(at)] == _QUOTE else -1
+                    if end < 0:
+                        return count, at, BROKEN
                 at = _after_space(text, end)
                 if text[at_(at)] != _COLON:
                     return count, at, BROKEN
@@ -233,14 +235,14 @@ def scan(
     return count, at, MORE
 
 
-@kernel
+@lean_kernel
 def _copy(source: Ints, start: int, stop: int, out: Ints, at: int) -> int:
     for offset in range(stop - start):
         out[at_(at + offset)] = source[at_(start + offset)]
     return at + stop - start
 
 
-@kernel
+@lean_kernel
 def splice(
     text: Ints, pieces: Ints, holes: Ints, filling: Ints, fills: Ints, between: Ints, out: Ints
 ) -> None:

@@ -191,7 +191,7 @@ class JsonTable(Table):
     def _set_fields(self, widths: dict[str, int]) -> None:
         self._fields = {name: position for position, name in enumerate(widths)}
         self._slots = np.cumsum([0, *widths.values()], dtype=np.int64)
-        spelled = [name.encode() for name in widths]
+        spelled = [json.dumps(name, ensure_ascii=False).encode() for name in widths]
         self._keys = np.zeros((len(widths), 1 + max(map(len, spelled), default=0)), np.int32)
         for key, name in zip(self._keys, spelled, strict=True):
             key[: 1 + len(name)] = [len(name), *name]

@@ -61,6 +61,9 @@ class Table(ABC):
 
 def distinct_ids(ids: Ints) -> tuple[Ints, list[int]]:
     """Each id's position among the distinct ones, and those in rising order."""
+    if len(ids) > 1000 and (ids[1:] >= ids[:-1]).all():
+        starts = np.concatenate([[0], np.flatnonzero(ids[1:] != ids[:-1]) + 1])
+        return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(ids))), ids[starts].tolist()
     if len(ids) > 1000 and 0 <= ids.min() <= (top := int(ids.max())) < 16 * len(ids):
         used = np.zeros(top + 1, bool)
         used[ids] = True
