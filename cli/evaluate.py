@@ -73,8 +73,7 @@ def evaluate(
     elif baseline:
         terminal.say("Next: add --report report.html to see which classes and images changed.")
     else:
-        shared = ["--labels", labels] * bool(labels) + ["--images", images] * bool(images)
-        shared += ["--ignore-unknown"] * ignore_unknown
+        shared = options.reading(labels, images, ignore_unknown)
         run = terminal.command_line("reopt", "run", truth, detections, *shared, "-o", "out")
         terminal.say(f"Next: see whether re-scoring helps, with: {run}")
 

@@ -52,8 +52,7 @@ def fit(
     result.model.save(output)
     show_result(result)
     if result.model.method != "none":
-        more = ["--ignore-unknown"] * ignore_unknown
-        terminal.say(f"Next: {rescore_command(result, output, detections, images or truth, *more)}")
+        terminal.say(f"Next: {rescore_command(result, output, detections, images or truth, ignore_unknown)}")
 
 
 def run(
@@ -109,8 +108,7 @@ def run(
             ignore_unknown=ignore_unknown,
             **_settings(context),
         )
-    more = ["--ignore-unknown"] * ignore_unknown
-    command = rescore_command(result, output / "model.json", detections, images or truth, *more)
+    command = rescore_command(result, output / "model.json", detections, images or truth, ignore_unknown)
     _finish(result, output, command, s or [])
 
 

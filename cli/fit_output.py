@@ -1,9 +1,10 @@
 """Printing what `fit`, `run` and `demo` found."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kgstore_cli import terminal
+from kgstore_cli import options, terminal
 
 if TYPE_CHECKING:
     from reopt import FitResult
@@ -18,26 +19,30 @@ def show_result(result: "FitResult") -> None:
         _show_steps(result)
     if result.model.method != "none":
         _show_threshold(result)
-    terminal.show(result.verdict)
-    for note in result.notes:
-        terminal.show(note)
+    for sentence in (result.verdict, *result.notes):
+        terminal.show_prose(sentence)
 
 
 def _show_methods(result: "FitResult") -> None:
-    from reopt.metrics import points, with_interval
+    from reopt.metrics import points, signed, with_interval
 
-    def row(outcome: "Outcome") -> list[str]:
-        cells = [outcome.name + " (control)" * outcome.control]
-        for metric in ("AP", result.recall_name):
-            change = "" if outcome is result.detector else with_interval(outcome.change[metric])
-            cells += [points(outcome.metrics[metric]), change]
-        return [*cells, outcome.settings]
-
-    header = ["Held out, no guard", "AP", "Change (95%)", result.recall_name, "Change (95%)", "Tuned to"]
-    columns = len(header) - (not any(method.settings for method in result.methods))
-    terminal.show_table(
-        header[:columns], [row(each)[:columns] for each in (result.detector, *result.methods)]
-    )
+    other = result.recall_name if result.metric == "AP" else "AP"
+    # New scores alone leave recall as it is, and the table then fits 80 columns.
+    moves = any(abs(method.change[other].value) >= 5e-5 for method in result.methods)
+    columns: dict[str, Callable[[Outcome], str]] = {
+        "Held out, no guard": lambda each: each.name + " (control)" * each.control,
+        result.metric: lambda each: points(each.metrics[result.metric]),
+        "Change (95%)": lambda each: (
+            with_interval(each.change[result.metric]) * (each is not result.detector)
+        ),
+    }
+    if moves:
+        columns[other] = lambda each: points(each.metrics[other])
+        columns["Change"] = lambda each: signed(each.change[other].value) * (each is not result.detector)
+    if any(method.settings for method in result.methods):
+        columns["Tuned to"] = lambda each: each.settings
+    outcomes = (result.detector, *result.methods)
+    terminal.show_table(list(columns), [[cell(each) for cell in columns.values()] for each in outcomes])
     terminal.show()
 
 
@@ -70,12 +75,12 @@ def _show_threshold(result: "FitResult") -> None:
     terminal.show()
 
 
-def rescore_command(result: "FitResult", model: Path, detections: Path, sizes: Path, *more: object) -> str:
+def rescore_command(
+    result: "FitResult", model: Path, detections: Path, sizes: Path, ignore_unknown: bool = False
+) -> str:
     """The command that applies the model to the same detections. `sizes` has their image sizes."""
     import reopt
 
-    images = ["--images", sizes] if result.model.needs_sizes else []
+    reading = options.reading(None, sizes if result.model.needs_sizes else None, ignore_unknown)
     output = reopt.output_name(result.rescored, "better")
-    return terminal.command_line(
-        "reopt", "rescore", detections, "--model", model, *images, *more, "-o", output
-    )
+    return terminal.command_line("reopt", "rescore", detections, "--model", model, *reading, "-o", output)

@@ -21,7 +21,7 @@ LabelsOption = Annotated[
 ]
 ImagesOption = Annotated[
     Path | None,
-    Option("--images", metavar="IMAGES", help="Image sizes and pictures: a COCO file or a folder."),
+    Option("--images", metavar="IMAGES", help="Image sizes and pictures: a folder, or truth with sizes."),
 ]
 IgnoreUnknown = Annotated[
     bool, Option("--ignore-unknown", help="Leave aside detections of classes or images that are not known.")
@@ -29,3 +29,9 @@ IgnoreUnknown = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option("--seed", min=0, max=2**31 - 1, help="The same seed gives the same result.")]
 Protocol = Annotated[str, Option(metavar="coco|voc07|paper", help="The rules to score by.")]
+
+
+def reading(labels: str | None, images: Path | None, ignore_unknown: bool) -> list[object]:
+    """The options that a suggested command needs to read the same files."""
+    given: list[object] = ["--labels", labels] if labels else []
+    return [*given, *(["--images", images] if images else []), *["--ignore-unknown"] * ignore_unknown]

@@ -83,12 +83,14 @@ def rescore(
         return
     if scheduler:
         raise SettingError("--scheduler needs shards: a folder or pattern of JSON Lines or Parquet files.")
-    better = rescorer.rescore(
-        reopt.read_detections(detections, labels, images), ignore_unknown=ignore_unknown
-    )
+    found = reopt.read_detections(detections, labels, images)
+    better = rescorer.rescore(found, ignore_unknown=ignore_unknown)
     reopt.write_detections(better, output)
-    terminal.show(f"Wrote {output}: {len(better):,} boxes.")
-    evaluate = terminal.command_line("reopt", "evaluate", "TRUTH", output, "--baseline", detections)
+    terminal.show(
+        f"Wrote {output}: {len(better):,} rows{f', from {len(found):,}' * (len(found) != len(better))}."
+    )
+    reading = options.reading(labels, images, ignore_unknown)
+    evaluate = terminal.command_line("reopt", "evaluate", "TRUTH", output, "--baseline", detections, *reading)
     terminal.say(f"Next, on labelled images{' that took no part in the fit' * bool(model)}: {evaluate}")
 
 
@@ -115,6 +117,7 @@ def explain(
     detections: options.DetectionsFile,
     model: Annotated[Path, _MODEL],
     image: Annotated[str, Option("--image", metavar="ID", help="The image's id or file name.")],
+    limit: Annotated[int, Option(metavar="N", min=1, help="Show the N best boxes. --json has all.")] = 10,
     as_json: options.AsJson = False,
     labels: options.LabelsOption = None,
     images: options.ImagesOption = None,
@@ -133,13 +136,15 @@ def explain(
         return
     if loaded.method == "none":
         terminal.say("This model changes nothing: its fit showed no gain.")
-    for row in sorted(rows, key=lambda row: -max(row.after, row.before or 0)):
+    for row in sorted(rows, key=lambda row: -max(row.after, row.before or 0))[:limit]:
         move = f"new at {row.after:.3g}" if row.before is None else f"{row.before:.3g} → {row.after:.3g}"
         terminal.show(
             f"Row {row.row}, {row.label} at [{', '.join(f'{side:.0f}' for side in row.xywh)}]: {move}"
         )
         for reason in row.reasons or ("nothing moved it much",):
             terminal.show(f"    {reason}")
+    if len(rows) > limit:
+        terminal.say(f"There are {len(rows) - limit:,} weaker boxes. --limit {len(rows)} shows them too.")
     terminal.say(
         "Each figure is what that one cause adds, with all else as it is, so they need not sum to the change."
     )

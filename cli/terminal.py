@@ -4,15 +4,17 @@ import logging
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import typer
 
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SECONDS_BETWEEN_LOG_LINES = 15
 _NUMBER = re.compile(r"[-+−]?\d[\d,.e+-]*%?|-|")
+_INTERVAL = re.compile(r"[-+][\d.]+ \([-+][\d.]+ to [-+][\d.]+\)")
 
 
 def new_app(description: str) -> typer.Typer:
@@ -47,6 +50,12 @@ def plain(text: str) -> str:
 def show(text: str = "") -> None:
     """Print a result."""
     print(plain(text))
+
+
+def show_prose(text: str) -> None:
+    """Print sentences, broken between words on a terminal."""
+    wrap = sys.stdout.isatty()
+    show(textwrap.fill(text, shutil.get_terminal_size().columns, break_on_hyphens=False) if wrap else text)
 
 
 def say(text: str) -> None:
@@ -72,7 +81,9 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD if terminal else None, pad_edge=False, show_edge=False)
     for column, title in enumerate(header):
         numeric = all(_NUMBER.fullmatch(row[column]) for row in cells)
-        table.add_column(Text(plain(title)), justify="right" if numeric else "left", overflow="fold")
+        intervals = any(_INTERVAL.fullmatch(row[column]) for row in cells)
+        justify: Literal["right", "left"] = "right" if numeric else "left"
+        table.add_column(Text(plain(title)), justify=justify, overflow="fold", no_wrap=intervals)
     for row in cells:
         table.add_row(*map(Text, row))
     Console(width=None if terminal else 100_000, force_terminal=terminal).print(table)

@@ -75,6 +75,7 @@ def _reasons(rescorer: Rescorer, image: Detections) -> Iterator[tuple[int, tuple
         # What pulled the way that the score went comes first.
         order = np.argsort(-np.abs(shifts[:, at]) * np.where(shifts[:, at] * move > 0, 3, 1), kind="stable")
         causes = [cause for cause in order.tolist() if abs(shifts[cause, at]) > _LEAST_SHIFT][:_MOST_REASONS]
+        causes.sort(key=lambda cause: -abs(now[at] - without[cause, at]))
         phrases = [
             effect(now[at] - without[cause, at])
             + (
@@ -85,7 +86,11 @@ def _reasons(rescorer: Rescorer, image: Detections) -> Iterator[tuple[int, tuple
             for cause in causes
         ]
         rest = move - shifts[causes, at].sum()
-        if abs(move) > _LEAST_SHIFT and rest / move > 0.5:
+        if (
+            (causes or abs(move) > _LEAST_SHIFT)
+            and abs(rest) > _LEAST_SHIFT / 2
+            and rest * move > move**2 / 2
+        ):
             without_rest = sigmoid(logit(now[at]) - rest) if causes else image.score[at]
             phrases.insert(
                 0, effect(now[at] - without_rest) + about_topic("rest", image, at, learned, move > 0)

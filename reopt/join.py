@@ -7,7 +7,14 @@ import numpy as np
 from reopt.arrays import Bools, Floats, Ints
 from reopt.detections import Detections
 from reopt.errors import InputError
-from reopt.formats.class_names import class_positions, completed, extended, is_unlisted, likely_cause
+from reopt.formats.class_names import (
+    class_positions,
+    completed,
+    extended,
+    is_unlisted,
+    likely_cause,
+    other_numbering,
+)
 from reopt.formats.image_names import image_name, match_images
 from reopt.formats.output import repeats
 from reopt.formats.parsed import Classes, Source
@@ -37,6 +44,7 @@ class Aside:
         return f"Left aside {_counted(len(self.rows), 'detection')}, of {' and '.join(causes) or 'nothing'}."
 
 
+_ROWS_TO_TELL = 100
 _NOTHING = Aside(np.empty(0, np.int64))
 
 
@@ -132,6 +140,8 @@ def join(
     if strange_class is not None or strange_image is not None:
         none = np.zeros(len(original), bool)
         by_class, by_image = (none if rows is None else rows for rows in (strange_class, strange_image))
+        if by_class.any():
+            _refuse_other_numbering(original, by_class)
         if not ignore_unknown:
             if by_image.any():
                 raise _unknown_images(original, by_image, images, owner)
@@ -230,11 +240,28 @@ def _unknown_images(detections: Detections, rows: Bools, images: Images | None, 
     )
 
 
+def _used_and_listed(detections: Detections) -> tuple[set[int], set[int]]:
+    own = detections.labels
+    used = {own.ids[i] for i in np.unique(detections.label).tolist()}
+    return used, {key for i, key in enumerate(own.ids) if not is_unlisted(own, i)}
+
+
+def _refuse_other_numbering(detections: Detections, unknown: Bools) -> None:
+    """Raise if the ids plainly count from another start. The known ones then stand for other classes."""
+    used, listed = _used_and_listed(detections)
+    telling = len(detections) >= _ROWS_TO_TELL and used - listed and (0 in used) != (0 in listed)
+    if telling and (cause := other_numbering(used, listed)):
+        raise InputError(
+            detections.origin,
+            f"has {_counted(unknown.sum(), 'detection')} of unknown classes, such as category id "
+            f"{min(used - listed)}. {cause} With --ignore-unknown, the others would be of the wrong classes.",
+        )
+
+
 def _unknown_classes(detections: Detections, rows: Bools, labels: Labels, owner: str) -> InputError:
     own, strangers = detections.labels, np.unique(detections.label[rows]).tolist()
     if unlisted := [i for i in strangers if is_unlisted(own, i) or not (own.named and labels.named)]:
-        used = {own.ids[i] for i in np.unique(detections.label).tolist()}
-        cause = likely_cause(used, {key for i, key in enumerate(own.ids) if not is_unlisted(own, i)})
+        cause = likely_cause(*_used_and_listed(detections))
         if not labels.named:
             cause = "Its own classes have no names. Give --labels, with all of them."
         example = f"category id {own.ids[unlisted[0]]}"

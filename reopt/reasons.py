@@ -20,7 +20,7 @@ class Explanation:
     """None for a second label, which the detector did not give."""
     after: float
     reasons: tuple[str, ...]
-    """Plain phrases, the weightiest first. Each starts with "up", "down" or "new"."""
+    """Plain phrases. Each starts with "up", "down" or "new"."""
 
 
 def effect(change: float) -> str:
@@ -29,7 +29,7 @@ def effect(change: float) -> str:
     >>> effect(-0.1234), effect(0.00042)
     ('down 0.12: ', 'up 0.0004: ')
     """
-    digits = int(np.clip(np.ceil(-np.log10(abs(change) + 1e-12)), 2, 6))
+    digits = int(np.clip(np.ceil(-np.log10(abs(change) / 0.95 + 1e-12)), 2, 6))
     return f"{'up' if change > 0 else 'down'} {abs(change):.{digits}f}: "
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from reopt.detections import Detections
 from reopt.errors import InputError
+from reopt.formats.image_names import image_name
 
 _IMAGES_TO_TELL = 30
 _PERCENTS = np.linspace(0, 1, 101)
@@ -46,11 +47,13 @@ class Scope:
         """Raise if the detections lack something that the model relies on."""
         if not len(detections):
             return
-        if self.sizes and np.isnan(detections.images.sizes[detections.image, 0]).any():
+        if self.sizes and (unsized := np.isnan(detections.images.sizes[detections.image, 0])).any():
+            images = np.unique(detections.image[unsized])
             raise InputError(
                 detections.origin,
-                "the model was fitted with image sizes, and some are unknown here. Give --images with "
-                "a COCO file or the pictures' folder (in Python, size=), or fit again with --no-sizes.",
+                f"the model was fitted with image sizes, and those of {len(images):,} images are unknown, "
+                f"such as {image_name(detections.images, int(images[0]))!r}. Give --images with their "
+                "pictures or a COCO file of them (in Python, size=), or fit again with --no-sizes.",
             )
         if self.probabilities and detections.probabilities is None:
             raise InputError(

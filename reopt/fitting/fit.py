@@ -84,7 +84,7 @@ def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
     learned = trainable and all((made := choice(without)) and made.learned for without in EACH_AND_ALL)
     ranked = learned and settings.objective == "ap"
     ranking_z = guard.ranking_z(experiment, _in_row_order(best, detector)) if ranked else 0.0
-    evidence = guard.Evidence(len(experiment.truth.images), change, ranking_z, mismatch)
+    evidence = guard.Evidence(len(experiment.truth.images), len(detector), change, ranking_z, mismatch)
     kept = choice(NONE) if trainable and (evidence.enough or not settings.guard) else None
     if kept is None:
         best, replicates = detector, experiment.baseline

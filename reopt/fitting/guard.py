@@ -25,6 +25,7 @@ class Evidence:
     """What held-out images say about the whole procedure."""
 
     images: int
+    rows: int
     change: Change
     ranking_z: float
     """By how many standard errors hits rose within their classes; 0 where that was not measured."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from reopt.detections import Detections
 from reopt.errors import InputError
-from reopt.formats.class_names import name_positions
+from reopt.formats.class_names import class_positions
 from reopt.join import Joined, detector_labels, join
 from reopt.labels import Labels
 from reopt.limits import MAX_LABELS_TO_FIT, refuse_over
@@ -21,7 +21,7 @@ def model_labels(truth: Truth, detections: Detections, ignore_unknown: bool) -> 
     """The classes that detector and truth share, in the truth's order, with the detector's names and ids."""
     refuse_improbable(join(detections, truth.labels, truth.images, ignore_unknown=ignore_unknown).detections)
     own = detector_labels(detections, truth.labels)
-    in_truth = _in_truth(own, truth.labels)
+    in_truth = class_positions(own, truth.labels)
     shared = [at for at in np.argsort(in_truth, kind="stable").tolist() if in_truth[at] >= 0]
     refuse_over(MAX_LABELS_TO_FIT, len(shared), "classes", truth.origin, "Fit on the classes that you need.")
     if not np.isin(truth.label[~truth.crowd], in_truth).any():
@@ -31,12 +31,6 @@ def model_labels(truth: Truth, detections: Detections, ignore_unknown: bool) -> 
     return Labels(tuple(own.names[at] for at in shared), tuple(own.ids[at] for at in shared), own.named)
 
 
-def _in_truth(own: Labels, known: Labels) -> np.ndarray:
-    if own.named and known.named:
-        return name_positions(own.names, known.names)
-    return np.array([known.ids.index(key) if key in known.ids else -1 for key in own.ids], np.int64)
-
-
 def joined_for_fitting(truth: Truth, detections: Detections, ignore_unknown: bool) -> tuple[Truth, Joined]:
     """Detections on the model's labels, and the truth with those labels first, so that positions agree."""
     labels = model_labels(truth, detections, ignore_unknown)
@@ -44,7 +38,7 @@ def joined_for_fitting(truth: Truth, detections: Detections, ignore_unknown: boo
     joined = join(named, labels, truth.images, ignore_unknown=True)
     if joined.aside:
         log.info("%s", joined.aside)
-    first = _in_truth(labels, truth.labels).tolist()
+    first = class_positions(labels, truth.labels).tolist()
     order = first + sorted(set(range(len(truth.labels))) - set(first))
     names = labels.names + tuple(truth.labels.names[at] for at in order[len(first) :])
     reordered = Labels(names, tuple(truth.labels.ids[at] for at in order), truth.labels.named)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from reopt.fitting.analysis import Ladder
 from reopt.fitting.experiment import Experiment
 from reopt.fitting.guard import FEWEST_IMAGES, Evidence
 from reopt.fitting.settings import Settings
 from reopt.fitting.tuning import describe
-from reopt.metrics import interval, signed, with_interval
+from reopt.metrics import interval, points, signed, with_interval
 from reopt.model import Rescorer
 
 _HIGH_LOWEST_SCORE = 0.1
@@ -25,10 +27,12 @@ def title(rescorer: Rescorer | None) -> str:
 def verdict(kept: Rescorer | None, evidence: Evidence, metric: str) -> str:
     """Whether to use the model, with the held-out gain and its interval."""
     figure = (
-        f"{metric} by {signed(evidence.change.value)} points (95% interval {interval(evidence.change)}) "
-        f"on {evidence.images:,} held-out images"
+        f"{metric} by {(points if evidence.certain else signed)(evidence.change.value)} points "
+        f"(95% interval {interval(evidence.change)}) on {evidence.images:,} held-out images"
     )
     if kept is None:
+        if not evidence.rows:
+            return "The model changes nothing: there are no detections to learn from."
         if evidence.mismatch:
             return f"The model changes nothing: the truth does not fit these detections. {evidence.mismatch}"
         if evidence.images < FEWEST_IMAGES:
@@ -44,6 +48,8 @@ def verdict(kept: Rescorer | None, evidence: Evidence, metric: str) -> str:
 def notes(experiment: Experiment, kept: Rescorer | None, evidence: Evidence, ladder: Ladder) -> Iterator[str]:
     """What else the user should know."""
     settings = experiment.settings
+    if not evidence.rows:
+        return
     if not evidence.certain:
         yield _what_would_settle_it(evidence, settings)
     if (over_shuffled := ladder.knowledge) and (over_none := ladder.knowledge_over_none):
@@ -58,8 +64,13 @@ def notes(experiment: Experiment, kept: Rescorer | None, evidence: Evidence, lad
                 kept and kept.learned and evidence.enough
             )
             yield f"Knowledge adds nothing that can be told from chance: {added}.{rest}"
-    scores = experiment.detections.score
-    if len(scores) and scores.min() >= _HIGH_LOWEST_SCORE and settings.min_score is None:
+    truth, scores = experiment.truth, experiment.detections.score
+    if len(unseen := np.setdiff1d(truth.label[~truth.crowd], experiment.detections.label)):
+        yield (
+            f"The detector never finds {len(unseen):,} of the truth's classes, such as "
+            f"{truth.labels.names[unseen[0]]}. Each counts as AP 0, before and after."
+        )
+    if scores.min() >= _HIGH_LOWEST_SCORE and settings.min_score is None:
         yield (
             f"The lowest score is {scores.min():.2f}. "
             "A lower threshold in the detector, such as 0.01, leaves more to gain."

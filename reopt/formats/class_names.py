@@ -138,6 +138,14 @@ def _numbered(own: Labels, classes: Classes, known: Labels, origin: str, stated:
 
 def likely_cause(used: set[int], known: set[int]) -> str:
     """Why a file's class ids may not be among the known ones."""
+    return (
+        other_numbering(used, known)
+        or "If the detector numbers its classes in another way, give its --labels."
+    )
+
+
+def other_numbering(used: set[int], known: set[int]) -> str:
+    """A numbering under which all of a file's class ids would be known, if there is one."""
     if used <= set(range(len(known))) and max(known, default=0) > len(known):
         return "They look like indices from 0, not ids: give the detector's --labels, such as coco80."
     for shift, start in ((1, "0 where the labels start at 1"), (-1, "1 where the labels start at 0")):
@@ -145,4 +153,4 @@ def likely_cause(used: set[int], known: set[int]) -> str:
             return f"They may be off by one, counting from {start}: give the detector's --labels."
     if used <= set(COCO.ids) and len(known) == len(COCO):
         return "They look like COCO's ids, 1 to 90: give --labels coco."
-    return "If the detector numbers its classes in another way, give its --labels."
+    return ""

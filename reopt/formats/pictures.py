@@ -1,5 +1,6 @@
-"""`--images`: sizes and pictures, from a COCO file or a folder."""
+"""`--images`: sizes and pictures, from a folder, a COCO file or other ground truth."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ import numpy as np
 from reopt.errors import InputError
 from reopt.files import AnyPath
 from reopt.formats.image_names import PICTURE, stem_ids
-from reopt.formats.registry import files_under
+from reopt.formats.registry import BY_NAME, files_under, recognise
 from reopt.images import Images
 from reopt.progress import progress
 
@@ -25,19 +26,26 @@ _QUARTER_TURNS = (5, 6, 7, 8)
 
 
 def read_images(spec: ImagesSpec) -> Images:
-    """Images with their sizes, from a COCO file's `images` or from the pictures under a folder."""
+    """Images with their sizes, from the pictures under a folder, a COCO file's `images`, or any truth."""
     if isinstance(spec, Images):
         return spec
     path = Path(spec)
     if PICTURE.search(path.name) and path.is_file():
         return measured(path.parent, [path.name])
-    if not path.is_dir():
+    if not path.is_dir() and recognise(path).name == "coco":
         from reopt.formats.coco import Dataset
 
         return Dataset(path).images()
-    if not (names := pictures_under(path)):
+    files = files_under(path) if path.is_dir() else [path.name]
+    names = list(filter(PICTURE.search, files))
+    # The pictures beside Cityscapes' polygons are masks.
+    if names and not any(re.search(BY_NAME["cityscapes"].member, name) for name in files):
+        return measured(path, names)
+    if not files:
         raise InputError(path, "holds no pictures. Give a folder of them, or a COCO file with `images`.")
-    return measured(path, names)
+    from reopt.formats.reading import read_truth_images
+
+    return read_truth_images(path)
 
 
 def pictures_under(folder: Path) -> list[str]:

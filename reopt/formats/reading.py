@@ -35,6 +35,16 @@ def read_truth(path: AnyPath, labels: LabelsSpec | None = None, images: ImagesSp
     return _truth(Path(path), "truth", *_given(labels, images))
 
 
+def read_truth_images(path: Path) -> Images:
+    """The images of ground truth that says how large they are."""
+    images = _with_known_sizes(_parse(path, "truth", None)[1].images)
+    if np.isnan(images.sizes).all():
+        raise InputError(
+            path, "holds no pictures or sizes. Give a folder of pictures, or truth that has sizes."
+        )
+    return images
+
+
 def read_background(path: AnyPath, labels: LabelsSpec | None = None) -> Truth:
     """Read labelled images to take knowledge from: as `read_truth`, but a YOLO dataset's `train` split."""
     role = "background" if recognise(Path(path)).function("read_background") else "truth"

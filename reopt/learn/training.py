@@ -79,7 +79,9 @@ def add_second_labels(lesson: Lesson, first: Learned) -> Learned:
         lambda recipe, chosen: describe_proposals(recipe, detections, chance, rates, chosen)
     )
     judge = train_judge(describe, proposals, outcomes, lesson.seed, _SECOND_LABEL_BOLDNESS)
-    least_worth = _bar(judge.chance(describe, proposals) * rarity[proposals.label], _ADDED_A_ROW * len(own))
+    # A bar set on few images is unsure, so it errs towards fewer rows.
+    added = _ADDED_A_ROW * len(own) * (1 - 1.5 / np.sqrt(len(np.unique(detections.image)) + 3))
+    least_worth = _bar(judge.chance(describe, proposals) * rarity[proposals.label], added)
     return replace(first, second=SecondLabels(confusions, judge, least_prior_worth, least_worth))
 
 

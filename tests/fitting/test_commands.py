@@ -54,7 +54,7 @@ def test_explain(folder, fit):
     ]
     rows, text = (
         json.loads(run("reopt", *arguments, "--json", cwd=folder).stdout),
-        run("reopt", *arguments, cwd=folder).stdout,
+        run("reopt", *arguments, "--limit", 99, cwd=folder).stdout,
     )
     records = json.loads((folder / "detections0.json").read_text())
     assert [row["row"] for row in rows] == [

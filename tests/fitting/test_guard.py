@@ -109,3 +109,11 @@ def test_a_model_fitted_with_sizes_needs_them():
     with pytest.raises(InputError, match="--images"):
         fitted().model.rescore(bare)
     np.testing.assert_array_equal(*(fitted(sizes=False).model.rescore(each).score for each in (bare, found)))
+
+
+@pytest.mark.parametrize("ignore_unknown", [False, True])
+def test_ids_from_another_start_are_refused_even_when_unknown_ones_may_be_ignored(ignore_unknown):
+    found = pair()[1]
+    from_zero = reopt.Labels(tuple(map(str, range(12))), tuple(range(12)), named=False)
+    with pytest.raises(InputError, match="wrong classes"):
+        fitted().model.rescore(replace(found, labels=from_zero, source=None), ignore_unknown)

@@ -54,3 +54,15 @@ def test_detect_without_its_extra_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "reopt.detect.detectors", None)
     with pytest.raises(reopt.UserError, match=r'pip install "\.\[detect\]"'):
         reopt.detect_pictures(save_pictures(SCENES, tmp_path), "detr")
+
+
+@pytest.mark.parametrize("truth", TRUTHS)
+def test_any_truth_that_gave_the_fit_its_sizes_serves_as_images(truth, tmp_path):
+    given = givens(SCENES, tmp_path)
+    path = TRUTHS[truth](SCENES, tmp_path)
+    known = reopt.read_truth(path, given["labels"]).images
+    if known.has_sizes:
+        assert sorted(reopt.read_images(path).sizes.tolist()) == sorted(known.sizes.tolist())
+    else:
+        with pytest.raises(reopt.InputError, match="no pictures or sizes"):
+            reopt.read_images(path)
