@@ -147,7 +147,9 @@ def measure(data: Path, work: Path) -> Iterator[Row]:
             yield from walks(home, facts, data, size)
         with Home(work / "home") as home:
             home.run("import", "dataset", data / "voc07" / "trainval-truth.json.gz", "--name", "voc")
-            works = ["Import over Bolt, into a store in use"] + ["The same again, replacing it"] * (scale < 1)
+            works = ["Import over Bolt, into a store in use"] + [
+                "The same again, which finds nothing to write"
+            ] * (scale < 1)
             for work_done in works:
                 done = home.run("import", "conceptnet", path)
                 home.check_holds(facts)

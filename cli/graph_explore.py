@@ -16,6 +16,9 @@ from reopt.errors import SettingError
 if TYPE_CHECKING:
     from kgstore import Table
 
+# Laying out more would take longer than the query.
+_MOST_ALIGNED_ROWS = 3000
+
 AsCsv = Annotated[bool, Option("--csv", help="Print CSV.")]
 Term = Annotated[str, Argument(metavar="TERM", help="A concept or label, such as dog or 'dining table'.")]
 
@@ -29,7 +32,7 @@ def labels(
     as_csv: AsCsv = False,
     uri: Uri = None,
 ) -> None:
-    """Show which concept each label means, with suggestions for the rest.
+    """Show which concept each label means, or suggest some.
 
     Example: kgstore labels voc
     """
@@ -101,7 +104,7 @@ def query(
     as_csv: AsCsv = False,
     uri: Uri = None,
 ) -> None:
-    """Run Cypher. It only reads, unless given --write.
+    """Run Cypher, read-only unless given --write.
 
     Example: kgstore query where-found --param term=cup
     """
@@ -145,4 +148,7 @@ def _show(table: "Table", as_json: bool, as_csv: bool, digits: int = 10) -> None
             [f"{cell:.{digits}g}" if isinstance(cell, float) else cell for cell in row]
             for row in table.cells()
         )
-        show_table(table.columns, rounded)
+        if len(table) <= _MOST_ALIGNED_ROWS:
+            show_table(table.columns, rounded)
+        else:
+            show("\n".join("\t".join(map(str, row)) for row in (table.columns, *rounded)))

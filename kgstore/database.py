@@ -86,10 +86,14 @@ class Database:
     @contextlib.contextmanager
     def lease(self, name: str, holding: str = "store/ping") -> Iterator[None]:
         """Show other clients, in `leases()`, that this one is at work. `holding` may take locks."""
-        with self.session(write=True) as session:
+        with contextlib.ExitStack() as held:
+            session = held.enter_context(self.session(write=True))
             transaction = session.begin_transaction(metadata={"kgstore": name}, timeout=0)
             transaction.run(statement(holding)).consume()
             yield
+            # A network may have dropped the idle connection. The work is done all the same.
+            with contextlib.suppress(ServerError, QueryError):
+                held.close()
 
     def leases(self) -> list[str]:
         # Leases are write transactions, which a cluster keeps on its leader.

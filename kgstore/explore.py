@@ -49,7 +49,7 @@ def query(database: Database, script: str, parameters: Mapping[str, Any], write:
                 name: count for name, count in vars(result.consume().counters).items() if name[0] != "_"
             }:
                 log.info(
-                    "%s.",
+                    "Done: %s.",
                     ", ".join(f"{name.replace('_', ' ')}: {count:,}" for name, count in changes.items()),
                 )
         if isinstance(runner, neo4j.Transaction):

@@ -2,4 +2,4 @@
 UNWIND $names AS name
 MATCH (concept:Concept {name: name})
 WHERE EXISTS { (concept)-[r]-(:Concept) WHERE {{is_fact}} }
-RETURN name, id(concept) AS id
+RETURN name, id(concept) AS id, COUNT { (concept)--() } AS links

@@ -19,10 +19,13 @@ from reopt.arrays import Ints
 from reopt.compiled import kernel
 from reopt.errors import InputError
 from reopt.files import GZIP_ERRORS, AnyPath
+from reopt.limits import refuse_over
 from reopt.progress import progress
 
 BLOCK_BYTES = 2**22
 MAX_LINE_BYTES = 2**20
+MAX_ENGLISH_ROWS = 50_000_000
+"""Fifteen times as many as ConceptNet 5.7 has."""
 _BLOCKS_AHEAD = 4
 _AGAIN = "Download the dump again."
 
@@ -139,7 +142,7 @@ def _picked(path: Path) -> Iterator[tuple[pa.Table | None, int]]:
 
 def read_dump(path: AnyPath) -> Facts:
     """The English facts of a file in the dump's five columns, plain or gzipped."""
-    tables, line = [COLUMNS.empty_table()], 1
+    tables, line, english = [COLUMNS.empty_table()], 1, 0
     try:
         for rows, lines in _picked(Path(path)):
             line += lines
@@ -148,6 +151,10 @@ def read_dump(path: AnyPath) -> Facts:
                 cure = "For a table of your own facts, use `kgstore import edges`." if line == 1 else ""
                 raise InputError(path, f"{problem} {_AGAIN} {cure}".strip(), f"line {line:,}")
             tables.append(rows)
+            english += len(rows)
+            refuse_over(
+                MAX_ENGLISH_ROWS, english, "English rows", path, "Import a part of it.", f"by line {line:,}"
+            )
     except GZIP_ERRORS as error:
         raise InputError(path, f"is cut short or damaged ({error}). {_AGAIN}") from None
     except OSError as error:

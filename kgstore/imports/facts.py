@@ -13,6 +13,7 @@ from kgstore.imports.batches import in_batches
 from kgstore.relations import NEGATIVE
 from kgstore.runs import Import
 from reopt.arrays import Floats, Ints, offsets_of
+from reopt.errors import InputError
 from reopt.files import AnyPath
 from reopt.limits import refuse_over
 
@@ -47,9 +48,10 @@ class Facts:
         cure = "Check that the columns are in the right order."
         refuse_over(MAX_RELATIONS, len(relations.dictionary), "different relations", origin, cure)
         for names in (concepts.dictionary, relations.dictionary):
-            refuse_over(
-                MAX_NAME_BYTES, pc.max(pc.binary_length(names)).as_py() or 0, "bytes in a name", origin, cure
-            )
+            lengths = pc.binary_length(names).to_numpy()
+            refuse_over(MAX_NAME_BYTES, lengths.max(initial=0), "bytes in a name", origin, cure)
+            if not lengths.all():
+                raise InputError(origin, f"has an empty term or relation. {cure}")
         starts, ends = np.split(concepts.indices.to_numpy(), 2)
         kinds, weights = relations.indices.to_numpy(), rows["weight"].to_numpy()
         return cls(concepts.dictionary, relations.dictionary, starts, ends, kinds, weights)

@@ -102,9 +102,9 @@ def _tidy(database: Database) -> None:
     if labels := [record["name"] for record in database.read("imports/label_names")]:
         meanings = Concepts(View.of(database)).meanings(labels)
         database.write("imports/meanings", concepts={meaning.label: meaning.node for meaning in meanings})
-    if runs:
+    if of_facts:
         _delete(database, "concepts", database.read("imports/lone_concepts")[0]["ids"])
-        database.write("imports/forget", runs=runs)
+    database.write("imports/forget", runs=runs)
 
 
 def _delete(database: Database, what: str, ids: list[int], **parameters: object) -> None:

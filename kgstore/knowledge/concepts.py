@@ -1,5 +1,6 @@
 """Which concept each label means."""
 
+import math
 import string
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,8 @@ from kgstore.runs import View
 from reopt.labels import normalise
 
 _SUGGESTIONS = 3
-_MIN_LIKENESS = 70
+_MIN_LIKENESS = 75
+_CLOSE = 82
 _LONGEST_TYPO = 30
 
 
@@ -42,7 +44,9 @@ class Concepts:
 
     def named(self, names: Iterable[str]) -> dict[str, int]:
         """The ids of the concepts with exactly these names."""
-        return dict(self.view.read("lookup/concepts", names=list(set(names))))
+        return {
+            found["name"]: found["id"] for found in self.view.read("lookup/concepts", names=list(set(names)))
+        }
 
     @cached_property
     def _respelled(self) -> tuple[dict[str, int], dict[int, int]]:
@@ -70,22 +74,29 @@ class Concepts:
 
     def suggestions(self, terms: Sequence[str]) -> dict[str, list[str]]:
         """Concepts that are spelled like each term, or are some of its words."""
-        from rapidfuzz import fuzz
-
         names = {term: concept_name(term) for term in terms}
         prefixes = list({name[:4] for name in names.values()})
         starting = dict(self.view.read("lookup/starting_with", prefixes=prefixes))
-        ranked = {}
-        for term, name in names.items():
-            alike = {*starting[name[:4]], *_typos(name)}
-            likeness = {
-                other: score for other in alike if (score := fuzz.ratio(name, other)) >= _MIN_LIKENESS
-            }
-            # A phrase's last words usually say what the thing is.
-            likeness |= {ending: 80 + len(ending) / len(name) for ending in _endings(name)}
-            ranked[term] = sorted(likeness, key=lambda other: (-likeness[other], other))
-        known = self.named(name for options in ranked.values() for name in options)
-        return {term: [name for name in ranked[term] if name in known][:_SUGGESTIONS] for term in terms}
+        alike = {term: _likeness(name, starting[name[:4]]) for term, name in names.items()}
+        known = self.view.read("lookup/concepts", names=list(set().union(*alike.values())))
+        # Of two that are about as alike, the better known one is more likely meant.
+        fame = {found["name"]: 3 * math.log10(found["links"]) for found in known}
+        ranked = {
+            term: sorted((-scores[name] - fame[name], name) for name in scores.keys() & fame.keys())
+            for term, scores in alike.items()
+        }
+        return {term: [name for _, name in ranks[:_SUGGESTIONS]] for term, ranks in ranked.items()}
+
+
+def _likeness(name: str, starting_alike: list[str]) -> dict[str, float]:
+    """Names that may have been meant, with scores up to 100."""
+    from rapidfuzz import fuzz
+
+    scores = {other: score for other in starting_alike if (score := fuzz.ratio(name, other)) >= _MIN_LIKENESS}
+    # A phrase's last words usually say what the thing is.
+    return scores | {
+        other: max(_CLOSE, fuzz.ratio(name, other)) for other in (*_typos(name), *_endings(name))
+    }
 
 
 def _typos(name: str) -> Iterator[str]:

@@ -60,6 +60,7 @@ def test_looking_around(house, typed, tmp_path):
     (tmp_path / "mine.cypher").write_text("CREATE (n:Note {text: $text}) RETURN n.text AS text, $n + 1 AS n;")
     done = typed("query mine.cypher --write --json -p n=1 -p", "text=a=\x1b[2J")
     assert json.loads(done.stdout) == [{"text": "a=\x1b[2J", "n": 2}]
+    assert len(typed("query", "UNWIND range(1, 5000) AS n RETURN n").stdout.split()) == 5001
     assert "\x1b" not in typed("query", "MATCH (n:Note) RETURN n.text").stdout
 
 

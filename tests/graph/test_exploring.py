@@ -47,9 +47,9 @@ def test_how_labels_find_their_concepts(store, tmp_path):
 
 
 def test_a_label_left_over_gets_suggestions_and_is_never_guessed(house):
-    table = house.labels(["kitchn", "iktchen", "coffee cup", "zzz", "cat"], {"cat": "animl"})
-    assert [row["concept"] for row in table] == [None] * 5
-    assert [row["suggestions"] for row in table] == ["kitchen", "kitchen", "cup", "", "animal"]
+    table = house.labels(["kitchn", "iktchen", "coffee cup", "zzz", "cat", "dgo"], {"cat": "animl"})
+    assert [row["concept"] for row in table] == [None] * 6
+    assert [row["suggestions"] for row in table] == ["kitchen", "kitchen", "cup", "", "animal", "dog"]
     with pytest.raises(MissingLabelsError, match=r"kitchn \(perhaps kitchen\)"):
         house.export_s("conceptnet", ["cat", "kitchn"])
     s = house.export_s("conceptnet", ["Cat", "kitchn", "cats"], allow_missing=True)

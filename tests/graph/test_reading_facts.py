@@ -65,6 +65,7 @@ BAD_DUMPS = {
     "without a weight": (WHOLE.replace(b"weight", b"height"), "line 1: is no whole row"),
     "a weight of text": (WHOLE.replace(b"7.5", b"lots"), "bad term or weight"),
     "an infinite weight": (WHOLE.replace(b"7.5", b"Infinity"), "not finite"),
+    "an empty term": (WHOLE.replace(b"/c12/", b"//"), "empty term"),
     "not UTF-8": (WHOLE.replace(b"c12", b"caf\xe9"), "bad term or weight"),
 }
 

@@ -153,7 +153,8 @@ IN_USE = {
 
 def test_the_offline_importer_takes_only_an_empty_store_that_nobody_is_using(store, tmp_path, monkeypatch):
     monkeypatch.setattr(offline, "MIN_FACTS", 0)
-    path, server = dump_file(tmp_path / "house.csv", HOUSE), store.server.process()
+    facts = [*HOUSE, ('"a,\\', "it's \"`", ' né;x\\"', 1e-7), ("null", "0", "nan", 3.0)]
+    path, server = dump_file(tmp_path / "house.csv", facts), store.server.process()
 
     def goes_over_bolt():
         number = store.import_conceptnet(path).number
@@ -179,7 +180,8 @@ def test_the_offline_importer_takes_only_an_empty_store_that_nobody_is_using(sto
     store.query(IN_USE["a node"][1], write=True)
 
     assert store.import_conceptnet(path).number == 0
-    assert_serves(store, HOUSE)
+    stored = store.query("MATCH (a:Concept)-[r]->(b:Concept) RETURN a.name, type(r), b.name, r.weight")
+    assert sorted(stored.rows) == sorted(facts)
     assert value(store, "SHOW CONSTRAINTS YIELD name RETURN count(*)") == 2
     assert not list(store.server.folder.glob("import*"))
 
