@@ -28,6 +28,9 @@ class Meaning:
     node: int = -1
     """Neo4j's id of the concept."""
 
+    def __str__(self) -> str:
+        return self.label if self.term == self.label else f"{self.label} (mapped to {self.term})"
+
 
 class Concepts:
     """The concepts that a view serves. One typed in Cypher as `Dining Table` counts as `dining_table`."""

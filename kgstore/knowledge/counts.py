@@ -55,7 +55,12 @@ class Counts:
             if joins and not quiet:
                 differing = [f"{label} = {other}" for label, other in joins if label != other]
                 spelled = f", with {some(differing, 40)}" if differing else ""
-                log.info("%d labels of %s join earlier ones%s.", len(joins), part.name, spelled)
+                log.info(
+                    "%d labels of %s are also in an earlier dataset, so their counts add%s.",
+                    len(joins),
+                    part.name,
+                    spelled,
+                )
             for position in np.flatnonzero(np.array(found) < 0):
                 found[position] = len(labels)
                 labels.append(part.labels[position])

@@ -118,9 +118,7 @@ def _unknown(concepts: Concepts, meanings: list[Meaning]) -> MissingLabelsError:
     unknown = [meaning for meaning in meanings if not meaning.concept]
     close = concepts.suggestions([meaning.term for meaning in unknown[:_SUGGESTED]])
     described = [
-        (m.label if m.term == m.label else f"{m.label} → {m.term}")
-        + (f" (perhaps {' or '.join(close[m.term])})" if close.get(m.term) else "")
-        for m in unknown
+        f"{m} (perhaps {' or '.join(close[m.term])})" if close.get(m.term) else str(m) for m in unknown
     ]
     return MissingLabelsError(
         f"No concept for {len(unknown)} of the {len(meanings)} labels: {some(described, _SUGGESTED)}.\n"
@@ -140,7 +138,7 @@ def _conceptnet(database: Database, labels: Sequence[str], request: Request) -> 
     guessed = [meaning for meaning in meanings if meaning.concept and meaning.how not in ("same name", "map")]
     if guessed:
         log.info("Read %s.", some([f"{meaning.label} as {meaning.concept}" for meaning in guessed], 40))
-    if missing := [meaning.label for meaning in meanings if not meaning.concept]:
+    if missing := [str(meaning) for meaning in meanings if not meaning.concept]:
         log.warning(
             "No concept for %s, so their rows of S are zero. `kgstore labels` suggests some, for --map.",
             some(missing),

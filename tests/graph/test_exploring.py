@@ -52,6 +52,8 @@ def test_a_label_left_over_gets_suggestions_and_is_never_guessed(house):
     assert [row["suggestions"] for row in table] == ["kitchen", "kitchen", "cup", "", "animal", "dog"]
     with pytest.raises(MissingLabelsError, match=r"kitchn \(perhaps kitchen\)"):
         house.export_s("conceptnet", ["cat", "kitchn"])
+    with pytest.raises(MissingLabelsError, match=r"cat \(mapped to zzz\)"):
+        house.export_s("conceptnet", ["cat"], mapping={"cat": "zzz"})
     s = house.export_s("conceptnet", ["Cat", "kitchn", "cats"], allow_missing=True)
     assert s.values[1].tolist() == [0, 0, 0]
     assert s.values[0, 2] == s.values[0, 0] > 0

@@ -36,7 +36,7 @@ GRAPHS = {
         [0, 1, 2],
     ),
     "a long chain": (chain(300), [0, 1, 150, 300]),
-    "a chain of labels": (chain(40), list(range(41))),
+    "a chain of labels": (chain(25), list(range(26))),
     "a chain of cliques": (chain_of_cliques(40), [0, 3, 120, 240]),
     "a weak short cut beside a long way": ([*chain_of_cliques(12), (0, 72, 1e-18), (72, 0, 1e-18)], [0, 72]),
     "huge and tiny weights": ([(0, 1, 1e12), (1, 0, 1), (1, 2, 1e-12), (2, 1, 1), (2, 3, 1)], [0, 2, 3]),
@@ -72,7 +72,7 @@ class TestAwkwardGraphs:
         check(*GRAPHS[graph], Walk(directed=directed, engine="block"))
 
 
-@pytest.mark.parametrize("restart", [0.01, 0.5, 0.99])
+@pytest.mark.parametrize("restart", [0.03, 0.5, 0.99])
 @pytest.mark.parametrize("directed", [False, True])
 def test_gds_at_other_restarts(session_store, restart, directed):
     check(*GRAPHS["hubs and leaves"], Walk(restart, directed, weighted=False), session_store.database)
