@@ -43,9 +43,10 @@ def fit(
 
     Example: reopt fit truth.json detections.json --s S.csv -o model.json
     """
-    from reopt.files import refuse_overwrite
+    from reopt.files import refuse_overwrite, refuse_wrong_kind
 
     refuse_overwrite(output, [truth, detections, labels, images, *(s or ())])
+    refuse_wrong_kind(output, folder=False)
     wanted, found = reopt.read_pair(truth, detections, labels, images)
     matrices = [reopt.read_similarity(path) for path in s or ()]
     result = reopt.fit(wanted, found, matrices, ignore_unknown=ignore_unknown, **_settings(context))
@@ -143,9 +144,11 @@ def _settings(context: Context) -> dict[str, Any]:
 
 
 def _finish(result: "FitResult", folder: Path, command: str, matrices: list[Path]) -> None:
-    show_result(result)
     inputs = {"Command": terminal.command_line("reopt", *sys.argv[1:])}
-    reopt.save_run(result, folder, command=command, inputs=inputs, keep=matrices)
+    try:  # Saving comes first, since printing ends the command when a pipe has closed.
+        reopt.save_run(result, folder, command=command, inputs=inputs, keep=matrices)
+    finally:
+        show_result(result)
     terminal.say(f"Next: open {folder / 'report.html'} in a browser.")
     if result.model.method != "none":
         terminal.say(f"To apply the model: {command}")

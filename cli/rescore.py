@@ -89,6 +89,8 @@ def rescore(
     terminal.show(
         f"Wrote {output}: {len(better):,} rows{f', from {len(found):,}' * (len(found) != len(better))}."
     )
+    if model and len(better) < len(found):
+        terminal.say("The model drops rows, because it was fitted with --top or --min-score.")
     reading = options.reading(labels, images, ignore_unknown)
     evaluate = terminal.command_line("reopt", "evaluate", "TRUTH", output, "--baseline", detections, *reading)
     terminal.say(f"Next, on labelled images{' that took no part in the fit' * bool(model)}: {evaluate}")
@@ -135,9 +137,10 @@ def explain(
         print(json.dumps([asdict(row) for row in rows], indent=2))
         return
     if loaded.method == "none":
-        terminal.say("This model changes nothing: its fit showed no gain.")
+        terminal.show("This model changes nothing: its fit showed no gain.")
+        return
     for row in sorted(rows, key=lambda row: -max(row.after, row.before or 0))[:limit]:
-        move = f"new at {row.after:.3g}" if row.before is None else f"{row.before:.3g} → {row.after:.3g}"
+        move = f"new at {row.after:.3g}" if row.before is None else f"{row.before:.4g} → {row.after:.4g}"
         terminal.show(
             f"Row {row.row}, {row.label} at [{', '.join(f'{side:.0f}' for side in row.xywh)}]: {move}"
         )
@@ -145,6 +148,4 @@ def explain(
             terminal.show(f"    {reason}")
     if len(rows) > limit:
         terminal.say(f"There are {len(rows) - limit:,} weaker boxes. --limit {len(rows)} shows them too.")
-    terminal.say(
-        "Each figure is what that one cause adds, with all else as it is, so they need not sum to the change."
-    )
+    terminal.say("In brackets is the score that a box would get without that one cause.")

@@ -77,7 +77,7 @@ def _reasons(rescorer: Rescorer, image: Detections) -> Iterator[tuple[int, tuple
         causes = [cause for cause in order.tolist() if abs(shifts[cause, at]) > _LEAST_SHIFT][:_MOST_REASONS]
         causes.sort(key=lambda cause: -abs(now[at] - without[cause, at]))
         phrases = [
-            effect(now[at] - without[cause, at])
+            effect(now[at], without[cause, at])
             + (
                 about_other_box(image, at, others[cause])
                 if cause < len(others)
@@ -93,7 +93,7 @@ def _reasons(rescorer: Rescorer, image: Detections) -> Iterator[tuple[int, tuple
         ):
             without_rest = sigmoid(logit(now[at]) - rest) if causes else image.score[at]
             phrases.insert(
-                0, effect(now[at] - without_rest) + about_topic("rest", image, at, learned, move > 0)
+                0, effect(now[at], float(without_rest)) + about_topic("rest", image, at, learned, move > 0)
             )
         yield int(image.row[at]), tuple(phrases)
 

@@ -66,6 +66,15 @@ def refuse_overwrite(output: AnyPath, inputs: Iterable[AnyPath | None]) -> None:
             raise InputError(output, f"writing here would replace the input {given}. Choose another output.")
 
 
+def refuse_wrong_kind(output: AnyPath, *, folder: bool) -> None:
+    """Raise, before any long work, if no folder or no file could be made at `output`."""
+    target = Path(output).absolute()
+    nearest = next(place for place in (target, *target.parents) if place.exists())
+    if nearest.is_dir() != (folder or nearest != target):
+        found = "is a folder" if nearest.is_dir() else "is a file, or lies below one"
+        raise InputError(output, f"{found}. Choose another output.")
+
+
 @contextmanager
 def written_whole(path: AnyPath) -> Iterator[Path]:
     """Yield a temporary path to make a file or folder at; it becomes `path` only if all goes well."""

@@ -23,14 +23,14 @@ class Explanation:
     """Plain phrases. Each starts with "up", "down" or "new"."""
 
 
-def effect(change: float) -> str:
-    """The start of a reason.
+def effect(score: float, otherwise: float) -> str:
+    """The start of a reason: which way it pulls, and the score without it, with enough digits to differ.
 
-    >>> effect(-0.1234), effect(0.00042)
-    ('down 0.12: ', 'up 0.0004: ')
+    >>> effect(0.2, 0.6834), effect(0.0031, 0.0027)
+    ('down (0.68 otherwise): ', 'up (0.0027 otherwise): ')
     """
-    digits = int(np.clip(np.ceil(-np.log10(abs(change) / 0.95 + 1e-12)), 2, 6))
-    return f"{'up' if change > 0 else 'down'} {abs(change):.{digits}f}: "
+    digits = int(np.clip(np.ceil(-np.log10(abs(score - otherwise) + 1e-12)), 2, 6))
+    return f"{'up' if score > otherwise else 'down'} ({otherwise:.{digits}f} otherwise): "
 
 
 def about_other_box(image: Detections, at: int, other: int) -> str:
@@ -74,8 +74,10 @@ def about_topic(topic: str, image: Detections, at: int, learned: Learned | None,
         return f"at this score, labels like {name} are {often} than others"
     if topic == "doubt":
         return f"boxes with its spread of class probabilities are {often}"
-    if topic == "rest" or learned is None:
-        return f"no single cause: among such neighbours, its score ranks {'higher' if up else 'lower'}"
+    if learned is None:
+        return "the other boxes together"
+    if topic == "rest":
+        return f"in an image like this one, such boxes are {often}"
     number = int(topic[1:])
     votes = (
         learned.recipe.affinities[image.label[at], image.label, number] * image.score**2 * (1 if up else -1)

@@ -35,7 +35,7 @@ def run(
     detections: Detections,
     background: Truth | Sequence[Truth] = (),
     *,
-    s: Sequence[Similarity] = (),
+    s: Similarity | Sequence[Similarity] = (),
     store: Store | None = None,
     mapping: LabelMap | None = None,
     engine: Literal["gds", "block"] = "gds",
@@ -50,6 +50,7 @@ def run(
     """
     Settings(**options)  # A mistake should show before the walks, not after them.
     labels = model_labels(truth, detections, ignore_unknown)
+    s = [s] if isinstance(s, Similarity) else s
     datasets = [background] if isinstance(background, Truth) else list(background)
     wanted = [name for name in ("frequency", "hybrid") if name not in {each.name for each in s}]
     counted = Background(truth, datasets, mapping) if wanted and (datasets or not s) else None

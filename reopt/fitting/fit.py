@@ -96,8 +96,10 @@ def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
         if analyse or settings.second_labels:
             ladder.add_second_labels()
     outcome = experiment.outcome(f"kept: {verdict.title(kept)}", replicates)
-    sentence = verdict.verdict(kept, evidence, settings.metric)
+    sentence = verdict.verdict(kept, evidence, settings)
+    methods = _methods(choice, identity if analyse else None) if trainable else []
     notes = [
+        *([verdict.control_note(methods, settings.metric)] if analyse and kept and kept.update else []),
         *_cut_note(experiment, joined),
         *verdict.notes(experiment, kept, evidence, ladder),
     ]
@@ -116,7 +118,7 @@ def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
         metric=settings.metric,
         recall_name=settings.recall_name,
         detector=experiment.outcome("detector", experiment.baseline),
-        methods=_methods(choice, identity if analyse else None) if trainable else [],
+        methods=methods,
         kept=outcome,
         before=at_threshold(experiment.match(detector), settings.threshold),
         after=at_threshold(experiment.match(best), settings.threshold),

@@ -50,7 +50,7 @@ class Evidence:
         if self.images < FEWEST_IMAGES or not half_width >= 0:
             return 300
         seen = self.change.value > _GAIN_WORTH_FINDING / 5
-        if not seen and self.change.high < _GAIN_WORTH_FINDING and self.images >= 1000:
+        if not seen and self.change.high <= _GAIN_WORTH_FINDING * (self.images >= 1000):
             return 0
         needed = self.images * (half_width / (self.change.value if seen else _GAIN_WORTH_FINDING)) ** 2
         more = max(needed - self.images, self.images / 2, 100)

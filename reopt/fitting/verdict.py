@@ -7,12 +7,14 @@ import numpy as np
 from reopt.fitting.analysis import Ladder
 from reopt.fitting.experiment import Experiment
 from reopt.fitting.guard import FEWEST_IMAGES, Evidence
+from reopt.fitting.result import Outcome
 from reopt.fitting.settings import Settings
 from reopt.fitting.tuning import describe
 from reopt.metrics import interval, points, signed, with_interval
 from reopt.model import Rescorer
 
 _HIGH_LOWEST_SCORE = 0.1
+_FEWEST_GAPS = 10
 
 
 def title(rescorer: Rescorer | None) -> str:
@@ -24,12 +26,12 @@ def title(rescorer: Rescorer | None) -> str:
     return "the learned model" + " with second labels" * bool(rescorer.learned and rescorer.learned.second)
 
 
-def verdict(kept: Rescorer | None, evidence: Evidence, metric: str) -> str:
+def verdict(kept: Rescorer | None, evidence: Evidence, settings: Settings) -> str:
     """Whether to use the model, with the held-out gain and its interval."""
     figure = (
-        f"{metric} by {(points if evidence.certain else signed)(evidence.change.value)} points "
+        f"{settings.metric} by {(points if evidence.certain else signed)(evidence.change.value)} points "
         f"(95% interval {interval(evidence.change)}) on {evidence.images:,} held-out images"
-    )
+    ) + ", against the detector cut in the same way" * bool(settings.top or settings.min_score)
     if kept is None:
         if not evidence.rows:
             return "The model changes nothing: there are no detections to learn from."
@@ -64,6 +66,7 @@ def notes(experiment: Experiment, kept: Rescorer | None, evidence: Evidence, lad
                 kept and kept.learned and evidence.enough
             )
             yield f"Knowledge adds nothing that can be told from chance: {added}.{rest}"
+    yield from _gaps(experiment)
     truth, scores = experiment.truth, experiment.detections.score
     if len(unseen := np.setdiff1d(truth.label[~truth.crowd], experiment.detections.label)):
         yield (
@@ -76,6 +79,33 @@ def notes(experiment: Experiment, kept: Rescorer | None, evidence: Evidence, lad
             "A lower threshold in the detector, such as 0.01, leaves more to gain."
         )
     yield "These figures hold only if the detector did not train on the truth's images."
+
+
+def _gaps(experiment: Experiment) -> Iterator[str]:
+    """Signs that truth and detections cover different parts of the images."""
+    found, labelled = experiment.detections, np.diff(experiment.truth.offsets) > 0
+    best = np.zeros(len(labelled))
+    np.maximum.at(best, found.image, found.score)
+    sure = np.count_nonzero(best[~labelled] > np.median(best[labelled]))
+    if sure >= max(_FEWEST_GAPS, 0.25 * np.count_nonzero(~labelled)):
+        yield (
+            f"{np.count_nonzero(~labelled):,} images have no objects, yet the detector is sure of some on "
+            f"{sure:,} of them. If they were never labelled, take them out of the truth "
+            "and give --ignore-unknown."
+        )
+    if (empty := np.count_nonzero(best[labelled] == 0)) >= max(
+        _FEWEST_GAPS, 0.25 * np.count_nonzero(labelled)
+    ):
+        yield (
+            f"{empty:,} images with objects have no detection, and count as missed. "
+            "If the detector never saw them, take them out of the truth."
+        )
+
+
+def control_note(methods: list[Outcome], metric: str) -> str:
+    """What the update does without any knowledge."""
+    change = with_interval(next(each for each in methods if each.control).change[metric])
+    return f"With the identity matrix, which holds no knowledge, the update changes {metric} by {change}."
 
 
 def _what_would_settle_it(evidence: Evidence, settings: Settings) -> str:

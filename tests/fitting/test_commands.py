@@ -102,6 +102,7 @@ def test_rescore_passes_every_setting_to_the_update(folder):
         ),
         ("fit truth0.json detections0.json --s S.csv -o S.csv", "replace the input"),
         ("fit truth0.json detections0.json -o .", "replace the input"),
+        ("fit truth0.json detections0.json -o S.csv/model.json", "lies below one"),
         ("run truth0.json detections0.json --s S.csv -o S.csv", "is a file"),
     ],
 )

@@ -26,9 +26,7 @@ def test_a_duplicate_is_blamed_on_the_box_that_it_repeats():
     duplicate = model.explain(found)[1]
     without = model.rescore(found.take_rows(np.array([1, 2]))).score[0]
     assert duplicate.after < duplicate.before
-    assert duplicate.reasons[0].startswith(
-        f"down {without - duplicate.after:.2f}: the same object is also found"
-    )
+    assert duplicate.reasons[0].startswith(f"down ({without:.2f} otherwise): the same object is also found")
     assert "stronger car (row 0, score 0.95)" in duplicate.reasons[0]
 
 

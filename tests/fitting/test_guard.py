@@ -90,6 +90,7 @@ def test_a_file_cut_much_higher_is_refused_but_never_a_single_frame():
     frame = high.take_images(np.array([0]))
     assert (fitted().model.rescore(frame).score != frame.score).all()
     assert len(fitted(min_score=0.25).model.rescore(high)) == len(high)
+    assert "against the detector cut in the same way" in fitted(min_score=0.25).verdict
     assert any("Uncut, the detector's AP" in note for note in fitted(min_score=0.25).notes)
     assert len(fitted().model.rescore(cut(pair()[1], min_score=0.02))) > 0
 
@@ -117,3 +118,12 @@ def test_ids_from_another_start_are_refused_even_when_unknown_ones_may_be_ignore
     from_zero = reopt.Labels(tuple(map(str, range(12))), tuple(range(12)), named=False)
     with pytest.raises(InputError, match="wrong classes"):
         fitted().model.rescore(replace(found, labels=from_zero, source=None), ignore_unknown)
+
+
+def test_gaps_in_truth_or_detections_are_named():
+    truth, found = pair()
+    assert not any("take them out" in note for note in fitted().notes)
+    half_labelled = reopt.fit(truth.take_rows(truth.image < 100), found)
+    assert any(note.startswith("100 images have no objects") for note in half_labelled.notes)
+    half_seen = reopt.fit(truth, found.take_rows(found.image < 100))
+    assert any(note.startswith("100 images with objects have no detection") for note in half_seen.notes)

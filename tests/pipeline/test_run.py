@@ -1,5 +1,6 @@
 import json
 import logging
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from kgstore.pipeline.background import Background, twins
 from kgstore.pipeline.demo import write_synthetic
 from reopt import Images
 from reopt.join import join
-from tests.commands import run
+from tests.commands import command_line, run
 from tests.synthetic import frequency, in_file_order, pair, write_scenes
 
 
@@ -80,6 +81,19 @@ def test_exported_matrices_need_no_server_and_a_rerun_keeps_them(tmp_path):
     assert not (tmp_path / "home").exists()
     again = run("reopt", "run", truth, tmp_path / "out/rescored.json", *arguments[2:], ok=False)
     assert "replace the input" in again.stderr
+
+
+def test_results_are_saved_though_nobody_reads_the_output(tmp_path):
+    reopt.write_similarity(frequency(), tmp_path / "S.csv")
+    reopt.write_similarity(frequency(), tmp_path / "out/s/earlier.csv")
+    arguments = [*write_scenes(tmp_path, 40), "--s", "S.csv", "--method", "learned", "-o", "out"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command_line("reopt", "run", *arguments), cwd=tmp_path, **pipes) as process:
+        process.stdout.close()
+        said = process.stderr.read().decode()
+    assert (tmp_path / "out/report.html").exists()
+    assert "Not from this run" in said
+    assert "Traceback" not in said
 
 
 def test_twins_are_found_by_name_or_by_their_boxes():
