@@ -1,5 +1,6 @@
 """The one door to Neo4j. The driver's errors leave it as plain messages."""
 
+import asyncio
 import contextlib
 import logging
 import re
@@ -69,7 +70,12 @@ class Database:
         # With one manager of bookmarks, a read sees every earlier write, on a cluster too.
         options |= {"bookmark_manager": self.driver.execute_query_bookmark_manager, "database": self.name}
         with self.plain_errors(), self.driver.session(default_access_mode=mode, **options) as session:
-            yield session
+            try:
+                yield session
+            except KeyboardInterrupt:
+                # Closing would wait for the running statement. A cancelled session hangs up, which ends it.
+                session.__exit__(asyncio.CancelledError, None, None)
+                raise
 
     def read(self, name: str, /, **parameters: Any) -> list[neo4j.Record]:
         with self.session(write=False) as session:
