@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from reopt.arrays import Floats
-from reopt.compiled import kernel
+from reopt.compiled import kernel, lean_kernel
 from reopt.learn.queries import logit, sigmoid
 
 _HIDDEN = (64, 32)
@@ -49,15 +49,22 @@ def _shapes(features: int, outputs: int) -> list[tuple[int, int]]:
     return [*layers, (features, outputs)]
 
 
-@kernel
+@lean_kernel
 def _add_product(values: Floats, weights: Floats, out: Floats) -> None:
-    for row in range(len(values)):
+    # Four rows a pass, added in their order, so that `out` is loaded and stored a quarter as often.
+    whole = len(values) // 4 * 4
+    for row in range(0, whole, 4):
+        a, b, c, d = values[row], values[row + 1], values[row + 2], values[row + 3]
+        for column in range(len(out)):
+            total = out[column] + a * weights[row, column] + b * weights[row + 1, column]
+            out[column] = total + c * weights[row + 2, column] + d * weights[row + 3, column]
+    for row in range(whole, len(values)):
         value = values[row]
         for column in range(len(out)):
             out[column] += value * weights[row, column]
 
 
-@kernel
+@lean_kernel
 def _layer(values: Floats, weights: Floats, floor: float, out: Floats) -> None:
     for column in range(len(out)):
         out[column] = weights[len(values), column]
