@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import secrets
+import shutil
 import socket
 import subprocess
 import time
@@ -125,14 +126,15 @@ class ManagedServer:
             raise ServerError(f"Neo4j did not start: {java.complaint(self._log)}")
 
     def configure(self) -> None:
-        """Write the settings for the next start."""
+        """Put the settings and plugins in place for the next start."""
         ports = _free_ports({scheme: 0 if self._temporary else port for scheme, port in USUAL_PORTS.items()})
         template = Template(resources.files("kgstore.server").joinpath("neo4j.conf").read_text())
-        plugins = (self.jars / "plugins").as_posix()
+        # Copied, not named in the settings: Neo4j garbles a path there that has an accent.
+        shutil.rmtree(self.folder / "plugins", ignore_errors=True)
+        shutil.copytree(self.jars / "plugins", self.folder / "plugins", copy_function=shutil.copyfile)
+        (self.folder / "plugins").chmod(0o700)  # A read-only cache's mode would block the next copy.
         self._conf.parent.mkdir(exist_ok=True)
-        java.write_private(
-            self._conf, template.substitute(ports, plugins=plugins, page_cache=java.memory_mb(1024))
-        )
+        java.write_private(self._conf, template.substitute(ports, page_cache=java.memory_mb(1024)))
 
     def _launch(self) -> bool:
         arguments = [_MAIN_CLASS, f"--home-dir={self.folder}", f"--config-dir={self._conf.parent}"]

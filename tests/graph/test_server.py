@@ -31,6 +31,15 @@ def fresh(tmp_path):
     store.down()
 
 
+def test_gds_is_found_in_a_cache_with_a_space_and_an_accent(fresh, tmp_path, monkeypatch):
+    cached = jars.install()
+    shutil.copytree(cached, tmp_path / "my câche" / cached.name)
+    monkeypatch.setenv("KGSTORE_CACHE", str(tmp_path / "my câche"))
+    fresh.up()
+    assert fresh.server.jars.parent.name == "my câche"
+    assert fresh.status()["gds"].startswith("2.13")
+
+
 def test_it_listens_on_loopback_alone_with_telemetry_off_and_a_private_password(store):
     process = store.server.process()
     listening = [link.laddr for link in process.net_connections() if link.status == psutil.CONN_LISTEN]
