@@ -1,4 +1,4 @@
-"""Small detections and ground truth, written out by hand or drawn at random."""
+"""Small detections and ground truth, spelled out or drawn at random."""
 
 import numpy as np
 

@@ -46,7 +46,7 @@ def fit(
 
     `s` is any number of matrices. `options` are the fields of `Settings`, such as `method="paper"` or
     `second_labels=True`. `analyse` also measures the controls and where the gain comes from, which takes
-    about three times as long.
+    a few times as long.
     """
     settings = Settings(**options)
     truth, joined = joined_for_fitting(truth, detections, ignore_unknown)
