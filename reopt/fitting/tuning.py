@@ -14,8 +14,8 @@ from reopt.similarity import Similarity
 from reopt.update import Update
 
 TRIALS = 30
-_MOST_ROWS = 200_000
-"""Ample for three settings, so the search of a larger input takes a sample of its images."""
+_MOST_ROWS, _MOST_CELLS = 200_000, 60_000_000
+"""Ample for three settings, so a larger input is searched on a sample. A trial costs rows × labels."""
 _FIRST_EPSILONS = (0.1, 0.25, 0.5, 0.75, 0.9, 1.1, 1.25, 1.5)
 """Fang's grid, and its like on Nies's side of 1."""
 _FANG_NEIGHBOURS, _MOST_NEIGHBOURS, _RANDOM_TRIALS = 5, 20, 6
@@ -31,7 +31,8 @@ class Tuner:
     def __init__(self, experiment: Experiment, matrix: Callable[[Without], Similarity]) -> None:
         self._experiment, self._matrix = experiment, matrix
         chances = np.random.default_rng(experiment.settings.seed).random(len(experiment.fold))
-        sample = chances * len(experiment.detections) < _MOST_ROWS
+        most = min(_MOST_ROWS, _MOST_CELLS / len(experiment.detections.labels))
+        sample = chances * len(experiment.detections) < most
         self._rows = experiment.rows(sample)
         self._weights = np.array([sample & experiment.images(without) for without in _SUBSETS], np.uint8).T
         self._tried: dict[tuple, dict[Without, float]] = {}
