@@ -45,18 +45,22 @@ class Learned:
             return judged
         second, rarity = self.second, self.second.confusions.rarity
         proposals = propose(detections, self._rates, rarity, second.least_prior_worth)
-        describe = partial(describe_proposals, self.recipe, detections, chance, self._rates)
+
+        def describe(chosen: Queries) -> Floats:
+            rate = self._rates[detections.label[chosen.source], chosen.label]
+            return describe_proposals(self.recipe, detections, chance, chosen, rate)
+
         proposals = replace(proposals, score=second.judge.chance(describe, proposals))
         return with_added(judged, proposals[proposals.score * rarity[proposals.label] > second.least_worth])
 
 
 def describe_proposals(
-    recipe: Recipe, detections: Detections, chance: Floats, rates: Floats, proposals: Queries
+    recipe: Recipe, detections: Detections, chance: Floats, proposals: Queries, rate: Floats
 ) -> Floats:
-    """A proposal's usual features, and those of the row whose box it borrows."""
+    """A proposal's usual features, those of the row whose box it borrows, and their confusion `rate`."""
     source = proposals.source
     pair = detections.label[source], proposals.label
-    borrowed = [logit(chance[source]), logit(detections.score[source]), np.log(rates[pair])]
+    borrowed = [logit(chance[source]), logit(detections.score[source]), np.log(rate)]
     blocks = [recipe.describe(detections, proposals), np.transpose(borrowed), recipe.affinities[pair]]
     return np.ascontiguousarray(np.concatenate(blocks, axis=1, dtype=np.float32))
 

@@ -18,6 +18,7 @@ from reopt.metrics import Matches
 from reopt.truth import Truth
 
 _FEWEST_HITS = 5
+_PARTS = 4
 _PROPOSALS_A_ROW, _ADDED_A_ROW = 2.5, 0.24
 _SECOND_LABEL_BOLDNESS = 15
 """A proposal starts from a crude prior, not from a detector's score, so its judge may stray further."""
@@ -65,24 +66,43 @@ def train(lesson: Lesson) -> Learned | None:
 def add_second_labels(lesson: Lesson, first: Learned) -> Learned:
     """`first` with second labels, unless too few proposals are hits to learn from."""
     detections, own = lesson.detections, Queries.own(lesson.detections)
-    confusions = Confusions.of(lesson.truth, detections, lesson.outcomes(detections, own.source).target == 0)
-    rates, rarity = confusions.rates(lesson.recipe.affinities), confusions.rarity
-    proposals = propose(detections, rates, rarity, 0.0)
-    least_prior_worth = _bar(proposals.score * rarity[proposals.label], _PROPOSALS_A_ROW * len(own))
-    proposals = propose(detections, rates, rarity, least_prior_worth)
+    missed = lesson.outcomes(detections, own.source).target == 0
+    confusions, part = Confusions.of(lesson.truth, detections, missed), detections.image % _PARTS
+    # Most confusions occur once or twice. Counted from a row's own image, they would give its answer away.
+    others = [part != number for number in range(_PARTS)]
+    counted = (Confusions.of(lesson.truth, detections.take_rows(rows), missed[rows]) for rows in others)
+    rates, rarity = np.stack([each.rates(lesson.recipe.affinities) for each in counted]), confusions.rarity
+    proposals = _propose_by_part(detections, part, rates, rarity)
+    prior_worth = proposals.score * rarity[proposals.label]
+    least_prior_worth = _bar(prior_worth, _PROPOSALS_A_ROW * len(own))
+    proposals = proposals[prior_worth > least_prior_worth]
     together = with_added(detections, proposals)
     outcomes = lesson.outcomes(together, np.flatnonzero(repeats(together.row)))
     if outcomes.hits < _FEWEST_HITS:
         return first
     chance = first.judge.chance(partial(lesson.recipe.describe, detections), own)
-    describe = lesson.describing(
-        lambda recipe, chosen: describe_proposals(recipe, detections, chance, rates, chosen)
-    )
+
+    @lesson.describing
+    def describe(recipe: Recipe, chosen: Queries) -> Floats:
+        rate = rates[part[chosen.source], detections.label[chosen.source], chosen.label]
+        return describe_proposals(recipe, detections, chance, chosen, rate)
+
     judge = train_judge(describe, proposals, outcomes, lesson.seed, _SECOND_LABEL_BOLDNESS)
     # A bar set on few images is unsure, so it errs towards fewer rows.
     added = _ADDED_A_ROW * len(own) * (1 - 1.5 / np.sqrt(len(np.unique(detections.image)) + 3))
     least_worth = _bar(judge.chance(describe, proposals) * rarity[proposals.label], added)
     return replace(first, second=SecondLabels(confusions, judge, least_prior_worth, least_worth))
+
+
+def _propose_by_part(detections: Detections, part: Ints, rates: Floats, rarity: Floats) -> Queries:
+    """Every proposal, in row order, with each part's rows under that part's rates."""
+    columns = []
+    for number, its_rates in enumerate(rates):
+        rows = np.flatnonzero(part == number)
+        found = propose(detections.take_rows(rows), its_rates, rarity, 0.0)
+        columns.append((rows[found.source], found.label, found.score))
+    proposals = Queries(*map(np.concatenate, zip(*columns, strict=True)))
+    return proposals[np.argsort(proposals.source, kind="stable")]
 
 
 def _bar(worth: Floats, most: float) -> float:

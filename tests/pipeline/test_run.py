@@ -132,3 +132,16 @@ def test_a_real_detector_gains_and_pycocotools_agrees(data):
     before = found.take_images(other)
     result = reopt.evaluate(truth.take_images(other), model.rescore(before), baseline=before, verify=True)
     assert result.change["AP"].low > 0.004
+
+
+def test_second_labels_do_no_harm_among_many_rare_classes(data):
+    """Each of DETR's classes is split in 15 at random, so most confusions occur once and predict nothing."""
+    truth, found = reopt.read_pair(data / "coco/detr-truth.json.gz", data / "coco/detr.json.gz")
+    found = replace(join(found, truth.labels, truth.images).detections, source=None)
+    labels = reopt.Labels.of(f"class {n}" for n in range(1200))
+    split = np.random.default_rng(0).integers(15, size=(len(truth.images), 80))
+    truth, found = (
+        replace(each, labels=labels, label=15 * each.label + split[each.image, each.label])
+        for each in (truth, found)
+    )
+    assert reopt.fit(truth, found, second_labels=True).steps[1].added.value > -0.0008
