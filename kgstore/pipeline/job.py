@@ -76,9 +76,10 @@ def run(
         whole = from_counts(counted.whole, store) if counted else []
 
     def knowledge(training: Bools) -> list[Similarity]:
-        # The folds' own label graphs are solved directly: there are 25 of them, and they are never kept.
-        counts = counted.counts(training) if counted else None
-        own = whole if counts is None or (counted and counts is counted.whole) else from_counts(counts, None)
+        own = whole
+        if counted and (counts := counted.counts(training)) is not counted.whole:
+            # The folds' own label graphs are solved directly: there are 25, and they are never kept.
+            own = from_counts(counts, None)
         return [*own[:1], *given(training), *own[1:]]
 
     result = fit(truth, detections, knowledge, ignore_unknown=ignore_unknown, analyse=True, **options)

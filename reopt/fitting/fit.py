@@ -23,7 +23,7 @@ from reopt.fitting.settings import Settings
 from reopt.fitting.tuning import describe
 from reopt.formats.output import repeats
 from reopt.join import Joined
-from reopt.metrics import ap_ar, at_threshold, points
+from reopt.metrics import Change, ap_ar, at_threshold, points
 from reopt.model import Model
 from reopt.reasons import Explanation
 from reopt.similarity import Similarity
@@ -80,7 +80,7 @@ def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
     trainable = len(np.unique(experiment.fold[detector.image])) >= 3 and not (mismatch and settings.guard)
     best = experiment.held_out(choice) if trainable else detector
     replicates = experiment.replicates(best)
-    change = experiment.outcome("", replicates).change[settings.metric]
+    change = Change.between(experiment.baseline[settings.metric], replicates[settings.metric])
     learned = trainable and all((made := choice(without)) and made.learned for without in EACH_AND_ALL)
     ranked = learned and settings.objective == "ap"
     ranking_z = guard.ranking_z(experiment, _in_row_order(best, detector)) if ranked else 0.0
@@ -89,7 +89,8 @@ def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
     if kept is None:
         best, replicates = detector, experiment.baseline
 
-    identity, ladder = Similarity.identity(detector.labels.names), Ladder(choice)
+    identity = Similarity.identity(detector.labels.names) if analyse else None
+    ladder = Ladder(choice)
     if trainable and settings.method != "paper":
         if analyse:
             ladder.climb()
@@ -97,7 +98,7 @@ def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
             ladder.add_second_labels()
     outcome = experiment.outcome(f"kept: {verdict.title(kept)}", replicates)
     sentence = verdict.verdict(kept, evidence, settings)
-    methods = _methods(choice, identity if analyse else None) if trainable else []
+    methods = _methods(choice, identity) if trainable else []
     notes = [
         *([verdict.control_note(methods, settings.metric)] if analyse and kept and kept.update else []),
         *_cut_note(experiment, joined),
@@ -132,7 +133,7 @@ def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
         steps=ladder.steps,
         knowledge=ladder.knowledge,
         knowledge_over_none=ladder.knowledge_over_none,
-        sweeps=sweeps(experiment, identity) if analyse and trainable else [],
+        sweeps=sweeps(experiment, identity) if identity and trainable else [],
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from reopt.detections import Detections
 from reopt.fitting.experiment import Experiment
 from reopt.learn.judge import calibrate, calibrated
-from reopt.learn.queries import logit, sigmoid
+from reopt.learn.queries import logit, rarity, sigmoid
 from reopt.metrics import Change, Matches, match
 from reopt.ranking import best_first
 from reopt.truth import Truth
@@ -74,7 +74,7 @@ def ranking_z(experiment: Experiment, rescored: Detections) -> float:
         hit = matches.hit_share + (1 - matches.counted_share) * (old_chance + new_chance) / 2
         return hit * chance - chance**2 / 2
 
-    weight = ((before.objects + 5.0) ** -0.5)[old.label]
+    weight = rarity(before.objects)[old.label]
     by_image = np.bincount(
         old.image, weight * (merit(after, new_chance) - merit(before, old_chance)), len(old.images)
     )

@@ -31,6 +31,7 @@ class Learner:
     ) -> None:
         self.experiment, self.name, self._choose, self._surroundings = experiment, name, choose, surroundings
         self._made: dict[Without, Rescorer | None] = {}
+        self._scored: dict[Without, Detections] = {}
 
     def __call__(self, without: Without) -> Rescorer | None:
         self.prepare([without])
@@ -55,8 +56,10 @@ class Learner:
 
     def held_out(self, without: Without) -> Detections:
         """The other folds, each scored by a model made without it and without these."""
-        self.prepare(without | {fold} for fold in range(FOLDS) if fold not in without)
-        return self.experiment.held_out(self, without)
+        if without not in self._scored:
+            self.prepare(without | {fold} for fold in range(FOLDS) if fold not in without)
+            self._scored[without] = self.experiment.held_out(self, without)
+        return self._scored[without]
 
     def _train(self, lesson: Lesson, without: Without) -> Rescorer | None:
         learned = train(lesson)

@@ -9,7 +9,7 @@ from reopt.arrays import Floats, Ints
 from reopt.compiled import in_threads
 from reopt.learn.forest import Forest, train_forest
 from reopt.learn.network import Network, train_network
-from reopt.learn.queries import Queries, logit, sigmoid
+from reopt.learn.queries import Queries, logit, rarity, sigmoid
 from reopt.metrics import Matches
 
 Describe = Callable[[Queries], Floats]
@@ -69,9 +69,7 @@ class Outcomes:
             np.bitwise_count(outcome[rows, None] & masks) / np.bitwise_count(masks).astype(np.float32)
             for outcome in (matches.hit, matches.counted)
         )
-        # AP is a mean over classes, so a rare class's rows matter more. The root limits the noise.
-        importance = ((matches.objects + 5.0) ** -0.5)[matches.detections.label[rows]]
-        return cls(hit, counted, importance)
+        return cls(hit, counted, rarity(matches.objects)[matches.detections.label[rows]])
 
     @property
     def target(self) -> Floats:

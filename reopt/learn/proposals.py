@@ -7,7 +7,7 @@ import numpy as np
 from reopt.arrays import Bools, Floats, Ints
 from reopt.compiled import kernel, over_groups
 from reopt.detections import Detections
-from reopt.learn.queries import Queries
+from reopt.learn.queries import Queries, rarity
 from reopt.truth import Truth
 
 _PROPOSALS_A_BOX = 4
@@ -67,8 +67,8 @@ class Confusions:
 
     @property
     def rarity(self) -> Floats:
-        """For each label, how much one more hit is worth: AP is a mean over classes."""
-        return (self.objects + 5) ** -0.5
+        """For each label, how much one more hit is worth."""
+        return rarity(self.objects)
 
 
 def propose(detections: Detections, rates: Floats, rarity: Floats, least_worth: float) -> Queries:

@@ -40,3 +40,11 @@ def logit(score: Floats) -> Floats:
 def sigmoid(log_odds: Floats) -> Floats:
     """The inverse of log-odds."""
     return 1 / (1 + np.exp(-np.minimum(np.maximum(log_odds, -30), 30)))
+
+
+def rarity(objects: Floats | Ints) -> Floats:
+    """What a hit is worth for labels with this many objects.
+
+    AP is a mean over classes, so a rare class's rows matter more. The root limits the noise.
+    """
+    return (objects + 5.0) ** -0.5
