@@ -15,7 +15,7 @@ from isal import igzip
 import kgstore
 import reopt
 from benchmarks.harness import Finished, Row, command, timed
-from tests.graph.oracles import assert_close, dump_facts
+from tests.kgstore.oracles import assert_close, dump_facts
 
 SCALES_AND_SEEDS = ((1.0, 0), (0.2, 1))
 # igraph walks from every seventh of COCO's labels, and its time for all 80 is scaled up from those.

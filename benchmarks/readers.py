@@ -11,7 +11,7 @@ import numpy as np
 
 import reopt
 from benchmarks.harness import Row, timed
-from reopt.join import join
+from reopt.data.joining.join import join
 
 SIZES = (100_000, 1_000_000)
 BOXES_AN_IMAGE = 100

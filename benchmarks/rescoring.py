@@ -10,7 +10,7 @@ import kgstore
 import reopt
 from benchmarks.evaluation import repeated
 from benchmarks.harness import Row, command, timed
-from reopt.update import cut
+from reopt.methods.update import cut
 
 _FRAME_BOXES, _FRAMES = 20, 500
 

@@ -8,7 +8,7 @@ import numpy as np
 
 import reopt
 from benchmarks.harness import Row, timed
-from tests.update import reference
+from tests.reopt.methods.update import reference
 
 EPSILON = 0.5
 SHAPES = ((12, 20), (100, 80), (500, 80), (300, 1203), (3000, 80))

@@ -33,8 +33,8 @@ def detect(
 
     Example: reopt detect photos --detector detr -o detections.npz
     """
-    from reopt.files import refuse_overwrite
-    from reopt.formats.registry import suffix_of
+    from reopt.io.registry import suffix_of
+    from reopt.support.files import refuse_overwrite
 
     refuse_overwrite(output, [pictures, weights, labels])
     found = reopt.detect_pictures(

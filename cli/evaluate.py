@@ -40,9 +40,9 @@ def evaluate(
 
     Example: reopt evaluate truth.json rescored.json --baseline detections.json
     """
-    from reopt.files import refuse_overwrite
     from reopt.metrics.protocols import Protocol
     from reopt.metrics.verify import TOLERANCE, reference_name
+    from reopt.support.files import refuse_overwrite
 
     rules = Protocol.named(protocol, max_dets)
     if report:

@@ -43,7 +43,7 @@ def fit(
 
     Example: reopt fit truth.json detections.json --s S.csv -o model.json
     """
-    from reopt.files import refuse_overwrite, refuse_wrong_kind
+    from reopt.support.files import refuse_overwrite, refuse_wrong_kind
 
     refuse_overwrite(output, [truth, detections, labels, images, *(s or ())])
     refuse_wrong_kind(output, folder=False)
@@ -92,7 +92,7 @@ def run(
 
     Example: reopt run truth.json detections.json --background train.json -o out
     """
-    from reopt.fitting.saving import check_folder
+    from reopt.report.saving import check_folder
 
     wanted, found = reopt.read_pair(truth, detections, labels, images)
     check_folder(output, found, [truth, labels, images, mapping, *(background or ()), *(s or ())])

@@ -11,7 +11,7 @@ from kgstore_cli.graph_options import MapOption, Uri, connect_lightly
 from kgstore_cli.options import AsJson
 from kgstore_cli.terminal import command_line, say, show, show_table
 from kgstore_cypher import explorations, statement
-from reopt.errors import SettingError
+from reopt.support.errors import SettingError
 
 if TYPE_CHECKING:
     from kgstore import Table
@@ -108,7 +108,7 @@ def query(
 
     Example: kgstore query where-found --param term=cup
     """
-    from reopt.files import read_text
+    from reopt.support.files import read_text
 
     if cypher in explorations():
         cypher = statement(f"explore/{cypher}")

@@ -8,7 +8,7 @@ from typer import Option
 from kgstore_cli.graph_options import EngineOption, MapOption, Uri, connect_lightly
 from kgstore_cli.options import LabelsOption
 from kgstore_cli.terminal import command_line, say, show
-from reopt.errors import SettingError
+from reopt.support.errors import SettingError
 
 
 def export_s(
@@ -44,7 +44,7 @@ def export_s(
     """
     import kgstore
     import reopt
-    from reopt.files import refuse_overwrite
+    from reopt.support.files import refuse_overwrite
 
     for target in filter(None, (output, plot)):
         if target.is_dir():

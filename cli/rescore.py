@@ -8,7 +8,7 @@ from typer import Option
 
 import reopt
 from kgstore_cli import fit_options, options, terminal
-from reopt.errors import SettingError
+from reopt.support.errors import SettingError
 
 if TYPE_CHECKING:
     from reopt import Model, Update
@@ -61,7 +61,7 @@ def rescore(
 
     Example: reopt rescore detections.json --model model.json --images truth.json -o better.json
     """
-    from reopt.files import refuse_overwrite
+    from reopt.support.files import refuse_overwrite
 
     settings = {
         "epsilon": epsilon,

@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Literal
 
 import typer
 
-from reopt.errors import UserError
-from reopt.progress import Advance, show_progress_with
+from reopt.support.errors import UserError
+from reopt.support.progress import Advance, show_progress_with
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -153,7 +153,7 @@ def run(app: typer.Typer) -> None:
     try:
         app()
     except UserError as error:
-        say(f"Error: {error}")
+        say(f"Error: {error.for_command_line}")
         sys.exit(1)
     except SystemExit as end:
         if end.code == 128 + signal.SIGINT:

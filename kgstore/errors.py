@@ -1,6 +1,6 @@
 """What can go wrong with a store, named for the user's situation."""
 
-from reopt.errors import UserError
+from reopt.support.errors import UserError
 
 
 class ServerError(UserError):

@@ -13,7 +13,7 @@ from kgstore.knowledge.concepts import Concepts
 from kgstore.knowledge.names import LabelMap, forms
 from kgstore.runs import View
 from kgstore.table import Table
-from reopt.errors import SettingError
+from reopt.support.errors import SettingError
 
 log = logging.getLogger(__name__)
 

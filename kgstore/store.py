@@ -18,15 +18,15 @@ from kgstore.runs import Import, View, consistently
 from kgstore.server.managed import USER, ManagedServer, default_home
 from kgstore.table import Table
 from kgstore.walks.settings import Walk
-from reopt.errors import InputError, SettingError
-from reopt.files import AnyPath
-from reopt.labels import Labels
+from reopt.data.labels import Labels
+from reopt.support.errors import InputError, SettingError
+from reopt.support.files import AnyPath
 
 if TYPE_CHECKING:
     from kgstore.imports.facts import Facts
     from kgstore.knowledge.export import Source
-    from reopt.similarity import Similarity
-    from reopt.truth import Truth
+    from reopt.data.similarity import Similarity
+    from reopt.data.truth import Truth
 
 log = logging.getLogger(__name__)
 
@@ -242,7 +242,7 @@ class Store:
 
 def _names(labels: LabelSet) -> tuple[str, ...]:
     if isinstance(labels, str | os.PathLike):
-        from reopt.formats.label_files import read_labels
+        from reopt.io.label_files import read_labels
 
         labels = read_labels(labels)
     return labels.names if isinstance(labels, Labels) else tuple(labels)

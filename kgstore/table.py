@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from neo4j.graph import Node, Path, Relationship
 
-from reopt.errors import MissingExtraError
+from reopt.support.errors import MissingExtraError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +39,7 @@ class Table:
 
     def to_csv(self) -> str:
         """CSV that a spreadsheet will not run."""
-        from reopt.formats.delimited import to_csv
+        from reopt.io.tables.sheet import to_csv
 
         return to_csv([self.columns, *self.cells()])
 

@@ -1,3 +1,4 @@
+import hashlib
 import os
 from pathlib import Path
 
@@ -5,6 +6,16 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import kgstore
+
+ROOT = Path(__file__).parents[1]
+
+# Kernels check their indices here, in commands too. Numba's cache knows neither of that nor of a change
+# to the functions that kernels share, so the tests have a cache of their own, named after those.
+_SHARED = hashlib.sha256((ROOT / "reopt/data/overlap.py").read_bytes()).hexdigest()[:8]
+os.environ |= {
+    "NUMBA_BOUNDSCHECK": "1",
+    "NUMBA_CACHE_DIR": str(ROOT / ".pytest_cache" / f"kernels-{_SHARED}"),
+}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -15,7 +26,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def data():
     """The folder of real detections and graphs, which is not part of the project."""
-    folder = Path(os.environ.get("KGSTORE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    folder = Path(os.environ.get("KGSTORE_TEST_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip("needs the real data; set KGSTORE_TEST_DATA to its folder")
     return folder

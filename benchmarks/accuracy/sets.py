@@ -8,8 +8,8 @@ import numpy as np
 
 import kgstore
 import reopt
-from reopt.arrays import Ints
-from reopt.join import join
+from reopt.data.joining.join import join
+from reopt.support.arrays import Ints
 
 FILES = {
     "SSD300": ("voc07/test-truth", "voc07/ssd300.json.gz", "voc07/trainval-truth"),

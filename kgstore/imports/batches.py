@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from reopt.progress import progress
+from reopt.support.progress import progress
 
 Result = TypeVar("Result")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pooch
 
 from kgstore.server.jars import cache_folder
-from reopt.errors import InputError
-from reopt.progress import Advance, progress
+from reopt.support.errors import InputError
+from reopt.support.progress import Advance, progress
 
 log = logging.getLogger(__name__)
 

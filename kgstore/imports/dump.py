@@ -15,12 +15,12 @@ from numba import types
 from pyarrow import csv
 
 from kgstore.imports.facts import COLUMNS, Facts
-from reopt.arrays import Ints
-from reopt.compiled import kernel
-from reopt.errors import InputError
-from reopt.files import GZIP_ERRORS, AnyPath
-from reopt.limits import refuse_over
-from reopt.progress import progress
+from reopt.support.arrays import Ints
+from reopt.support.compiled import kernel
+from reopt.support.errors import InputError
+from reopt.support.files import GZIP_ERRORS, AnyPath
+from reopt.support.limits import refuse_over
+from reopt.support.progress import progress
 
 BLOCK_BYTES = 2**22
 MAX_LINE_BYTES = 2**20

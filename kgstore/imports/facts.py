@@ -12,10 +12,10 @@ from kgstore.errors import ServerError
 from kgstore.imports.batches import in_batches
 from kgstore.relations import NEGATIVE
 from kgstore.runs import Import
-from reopt.arrays import Floats, Ints, offsets_of
-from reopt.errors import InputError
-from reopt.files import AnyPath
-from reopt.limits import refuse_over
+from reopt.support.arrays import Floats, Ints, offsets_of
+from reopt.support.errors import InputError
+from reopt.support.files import AnyPath
+from reopt.support.limits import refuse_over
 
 # Neo4j indexes about 8,000 bytes, and never frees the name of a relationship type.
 MAX_NAME_BYTES = 1000

@@ -19,7 +19,7 @@ from kgstore.imports.facts import Facts
 from kgstore.runs import Import
 from kgstore.server import java
 from kgstore.server.managed import ManagedServer
-from reopt.progress import progress
+from reopt.support.progress import progress
 
 if TYPE_CHECKING:
     from kgstore.store import Store

@@ -9,9 +9,9 @@ import pyarrow as pa
 from kgstore.imports.facts import COLUMNS, Facts
 from kgstore.knowledge.names import concept_name
 from kgstore.relations import spelled
-from reopt.errors import InputError
-from reopt.files import AnyPath
-from reopt.formats.delimited import Sheet, column_key, plain_cell, read_sheet
+from reopt.io.tables.sheet import Sheet, column_key, plain_cell, read_sheet
+from reopt.support.errors import InputError
+from reopt.support.files import AnyPath
 
 log = logging.getLogger(__name__)
 

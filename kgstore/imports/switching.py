@@ -13,7 +13,7 @@ from kgstore.errors import ServerError
 from kgstore.imports.batches import in_batches
 from kgstore.knowledge.concepts import Concepts
 from kgstore.runs import Import, Kind, View
-from reopt.errors import SettingError
+from reopt.support.errors import SettingError
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from kgstore import schema
 from kgstore.errors import NoConceptsError
 from kgstore.knowledge.names import LabelMap, concept_name, forms, mapper
 from kgstore.runs import View
-from reopt.labels import normalise
+from reopt.data.names import normalise
 
 _SUGGESTIONS = 3
 _MIN_LIKENESS = 75

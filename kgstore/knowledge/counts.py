@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kgstore.knowledge.names import LabelMap, match, some
-from reopt.arrays import Ints
-from reopt.cooccurrence import count_pairs
-from reopt.errors import SettingError
-from reopt.truth import Truth
+from kgstore.knowledge.names import LabelMap, mapper
+from reopt.data.cooccurrence import count_pairs
+from reopt.data.names import positions
+from reopt.data.truth import Truth
+from reopt.support.arrays import Ints
+from reopt.support.errors import SettingError
+from reopt.support.wording import some
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +52,7 @@ class Counts:
         labels: list[str] = []
         places = []
         for part in parts:
-            found = match(part.labels, labels, mapping, once=True)
+            found = positions(part.labels, labels, mapper(mapping), once=True)
             joins = [(label, labels[at]) for label, at in zip(part.labels, found, strict=True) if at >= 0]
             if joins and not quiet:
                 differing = [f"{label} = {other}" for label, other in joins if label != other]
@@ -74,7 +76,7 @@ class Counts:
 
     def missing(self, labels: Sequence[str], mapping: LabelMap | None = None) -> list[str]:
         """Those of `labels` that these counts do not have."""
-        found = match(labels, self.labels, mapping, once=False)
+        found = positions(labels, self.labels, mapper(mapping))
         return [label for label, place in zip(labels, found, strict=True) if place < 0]
 
     def default_gamma(self) -> float:

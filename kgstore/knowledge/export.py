@@ -11,11 +11,12 @@ from kgstore.database import Database
 from kgstore.errors import MissingLabelsError, NotFoundError
 from kgstore.knowledge.concepts import Concepts, Meaning
 from kgstore.knowledge.facts import Edges, read_facts
-from kgstore.knowledge.names import LabelMap, some
+from kgstore.knowledge.names import LabelMap
 from kgstore.runs import View, consistently
 from kgstore.walks.settings import Walk
-from reopt.errors import SettingError
-from reopt.similarity import Similarity
+from reopt.data.similarity import Similarity
+from reopt.support.errors import SettingError
+from reopt.support.wording import some
 
 if TYPE_CHECKING:
     from kgstore.knowledge.counts import Counts

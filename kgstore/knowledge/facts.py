@@ -7,8 +7,8 @@ import numpy as np
 
 from kgstore.errors import ForeignDataError
 from kgstore.runs import View
-from reopt.arrays import Floats, Ints
-from reopt.progress import progress
+from reopt.support.arrays import Floats, Ints
+from reopt.support.progress import progress
 
 Edges = tuple[Ints, Ints, Floats]
 """Starts and ends, as Neo4j's ids, and weights."""

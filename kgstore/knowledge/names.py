@@ -2,13 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
-from importlib import resources
+from collections.abc import Callable, Iterator, Mapping
 
-from reopt.errors import InputError
-from reopt.files import AnyPath
-from reopt.labels import normalise
+from reopt.data.names import normalise, spellings
+from reopt.support.errors import InputError
+from reopt.support.files import AnyPath
 
 LabelMap = Mapping[str, str]
 """From a label to the concept that it means."""
@@ -28,7 +26,7 @@ def concept_name(term: str) -> str:
 
 def read_map(path: AnyPath) -> dict[str, str]:
     """A table of two columns, label and concept. The header is optional."""
-    from reopt.formats.delimited import column_key, plain_cell, read_sheet
+    from reopt.io.tables.sheet import column_key, plain_cell, read_sheet
 
     sheet = read_sheet(path, lambda cells: {"label", "concept"} <= set(map(column_key, cells)))
     label_at, concept_at = sheet.column("label") or 0, sheet.column("concept") if sheet.header else 1
@@ -53,12 +51,6 @@ def mapper(mapping: LabelMap | None) -> Callable[[str], str | None]:
     return lambda label: exact.get(label) or loose.get(normalise(label))
 
 
-@cache
-def _synonyms() -> dict[str, list[str]]:
-    lines = resources.files("kgstore.knowledge").joinpath("spellings.txt").read_text().splitlines()
-    return {name: line.split() for line in lines if not line.startswith("#") for name in line.split()}
-
-
 def forms(label: str) -> Iterator[tuple[str, str]]:
     """The concepts that a label may mean, best first, each with how it was found.
 
@@ -67,7 +59,7 @@ def forms(label: str) -> Iterator[tuple[str, str]]:
     """
     name = concept_name(label)
     yield name, "same name"
-    yield from ((other, "known spelling") for other in _synonyms().get(name, ()))
+    yield from ((other, "known spelling") for other in spellings(name) if other != name)
     parts = [(name, "")]
     if qualified := _QUALIFIED.fullmatch(name):
         noun, qualifier = qualified.groups()
@@ -106,37 +98,3 @@ def _respellings(name: str) -> Iterator[tuple[str, str]]:
     for plural, singular in _PLURALS:
         if name.endswith(plural) and len(name) > len(plural) + 2 and not name.endswith("ss"):
             yield name.removesuffix(plural) + singular, "singular"
-
-
-def match(wanted: Sequence[str], among: Sequence[str], mapping: LabelMap | None, *, once: bool) -> list[int]:
-    """Where each wanted label stands among others, or -1.
-
-    The exact spelling wins, then the map, then the normalised spelling, then a synonym.
-    With `once`, no two wanted labels get the same place.
-    """
-    mapped = mapper(mapping)
-
-    def meaning(label: str) -> str:
-        name = mapped(label) or normalise(label)
-        return _synonyms().get(name, [name])[0]
-
-    found = [-1] * len(wanted)
-    for key in (str, lambda label: mapped(label) or normalise(label), normalise, meaning):
-        taken = set(found) if once else set()
-        places: dict[str, list[int]] = {}
-        for place, label in enumerate(among):
-            if place not in taken:
-                places.setdefault(key(label), []).append(place)
-        for position, label in enumerate(wanted):
-            if found[position] < 0 and len(rivals := places.get(key(label), [])) == 1:
-                found[position] = rivals.pop() if once else rivals[0]
-    return found
-
-
-def some(names: Sequence[str], most: int = 12) -> str:
-    """Names for a message.
-
-    >>> some(["a", "b", "c"], 2)
-    'a, b and 1 more'
-    """
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

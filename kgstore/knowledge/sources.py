@@ -8,12 +8,14 @@ from scipy import sparse
 
 from kgstore.errors import MissingLabelsError
 from kgstore.knowledge.counts import Counts
-from kgstore.knowledge.names import LabelMap, match, some
+from kgstore.knowledge.names import LabelMap, mapper
 from kgstore.walks.settings import Walk
-from reopt.arrays import Bools, Floats, Ints
-from reopt.cooccurrence import frequency_values
-from reopt.errors import SettingError
-from reopt.similarity import Similarity
+from reopt.data.cooccurrence import frequency_values
+from reopt.data.names import positions
+from reopt.data.similarity import Similarity
+from reopt.support.arrays import Bools, Floats, Ints
+from reopt.support.errors import SettingError
+from reopt.support.wording import some
 
 if TYPE_CHECKING:
     from kgstore.store import Store
@@ -96,7 +98,7 @@ def _selected(
             f"{len(missing)} of the labels are not in {counts.name}: {some(missing)}.\n"
             f"It has {some(counts.labels)}. Join them with --map, or zero their rows with --allow-missing."
         )
-    return filled(name, labels, match(labels, counts.labels, mapping, once=False), between)
+    return filled(name, labels, positions(labels, counts.labels, mapper(mapping)), between)
 
 
 def filled(

@@ -7,9 +7,9 @@ import numpy as np
 
 from kgstore.knowledge.counts import Counts
 from kgstore.knowledge.names import LabelMap
-from reopt.arrays import Bools, Ints
-from reopt.formats.image_names import picture_stem
-from reopt.truth import Truth
+from reopt.data.joining.images import picture_stem
+from reopt.data.truth import Truth
+from reopt.support.arrays import Bools, Ints
 
 log = logging.getLogger(__name__)
 

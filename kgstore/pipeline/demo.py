@@ -6,10 +6,10 @@ from pathlib import Path
 from kgstore.pipeline import scenes
 from kgstore.pipeline.job import run
 from kgstore.store import temporary_store
-from reopt.files import AnyPath, write_bytes
 from reopt.fitting.result import FitResult
-from reopt.formats.delimited import to_csv
-from reopt.formats.reading import read_pair, read_truth
+from reopt.io.reading import read_pair, read_truth
+from reopt.io.tables.sheet import to_csv
+from reopt.support.files import AnyPath, write_bytes
 
 _IMAGES, _BACKGROUND_IMAGES = 600, 2000
 

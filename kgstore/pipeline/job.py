@@ -9,21 +9,22 @@ from typing import Any, Literal
 
 from kgstore.errors import NoConceptsError
 from kgstore.knowledge.counts import Counts
-from kgstore.knowledge.names import LabelMap, some
+from kgstore.knowledge.names import LabelMap
 from kgstore.knowledge.sources import frequency, hybrid, hybrid_graph
 from kgstore.pipeline.background import Background
 from kgstore.store import Store, connect
 from kgstore.walks.settings import Walk
-from reopt.arrays import Bools
-from reopt.detections import Detections
+from reopt.data.detections import Detections
+from reopt.data.labels import Labels
+from reopt.data.similarity import Similarity
+from reopt.data.truth import Truth
 from reopt.fitting.fit import fit
 from reopt.fitting.given import as_knowledge
 from reopt.fitting.preparation import model_labels
 from reopt.fitting.result import FitResult
 from reopt.fitting.settings import Settings
-from reopt.labels import Labels
-from reopt.similarity import Similarity
-from reopt.truth import Truth
+from reopt.support.arrays import Bools
+from reopt.support.wording import some
 
 log = logging.getLogger(__name__)
 

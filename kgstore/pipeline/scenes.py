@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from reopt.arrays import Floats
+from reopt.support.arrays import Floats
 
 WIDTH, HEIGHT = 640, 480
 PLACES = {

@@ -13,7 +13,7 @@ import platformdirs
 from filelock import FileLock
 
 from kgstore.errors import ServerError
-from reopt.progress import progress
+from reopt.support.progress import progress
 
 log = logging.getLogger(__name__)
 

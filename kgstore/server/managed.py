@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 
 from kgstore.errors import ServerError
 from kgstore.server import jars, java
-from reopt.progress import progress
+from reopt.support.progress import progress
 
 log = logging.getLogger(__name__)
 

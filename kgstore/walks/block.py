@@ -7,7 +7,7 @@ import numpy as np
 
 from kgstore.walks import series
 from kgstore.walks.reduction import System
-from reopt.arrays import Floats, Ints
+from reopt.support.arrays import Floats, Ints
 
 DENSE_NODES = 2500
 _BYTES_A_BATCH = 2**27

@@ -16,8 +16,8 @@ from kgstore import projections
 from kgstore.walks import series
 from kgstore.walks.reduction import System
 from kgstore_cypher import statement
-from reopt.arrays import Floats, Ints
-from reopt.progress import progress
+from reopt.support.arrays import Floats, Ints
+from reopt.support.progress import progress
 
 if TYPE_CHECKING:
     from kgstore.database import Database

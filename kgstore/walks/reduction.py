@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from kgstore.walks.settings import Walk
-from reopt.arrays import Bools, Floats, Ints
+from reopt.support.arrays import Bools, Floats, Ints
 
 # A round of elimination copies the graph, which pays only if it takes this share of the nodes.
 _WORTH_A_ROUND = 0.1

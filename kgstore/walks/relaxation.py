@@ -19,9 +19,9 @@ from numba.extending import intrinsic
 
 from kgstore.walks.reduction import System, scaled
 from kgstore.walks.series import THREADS
-from reopt.arrays import Floats, Ints
-from reopt.compiled import in_threads, kernel
-from reopt.progress import progress
+from reopt.support.arrays import Floats, Ints
+from reopt.support.compiled import in_threads, kernel
+from reopt.support.progress import progress
 
 # Labels in a block: three cache lines a node. Narrower loops are unrolled instead of vectorised.
 WIDTH = 48

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from kgstore.walks.reduction import System
-from reopt.arrays import Floats, Ints
-from reopt.compiled import CORES
+from reopt.support.arrays import Floats, Ints
+from reopt.support.compiled import CORES
 
 # Each walk in progress holds vectors as long as the graph.
 THREADS = min(CORES, 4)

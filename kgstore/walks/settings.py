@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from reopt.errors import SettingError
+from reopt.support.errors import SettingError
 
 Engine = Literal["gds", "block"]
 

@@ -13,9 +13,9 @@ from kgstore.errors import ServerError
 from kgstore.walks import block, gds, series
 from kgstore.walks.reduction import System, reduce
 from kgstore.walks.settings import Walk
-from reopt.arrays import Floats, Ints
-from reopt.compiled import in_threads
-from reopt.progress import progress
+from reopt.support.arrays import Floats, Ints
+from reopt.support.compiled import in_threads
+from reopt.support.progress import progress
 
 if TYPE_CHECKING:
     from kgstore.database import Database

@@ -10,12 +10,12 @@ import torch
 import torchvision
 from PIL.Image import Image
 
-from reopt.arrays import Floats, Ints
-from reopt.errors import InputError, SettingError
-from reopt.formats.builtin_labels import COCO
-from reopt.formats.columns import from_centres, from_corners
-from reopt.formats.label_files import checked
-from reopt.labels import Labels
+from reopt.data.builtin_labels import COCO
+from reopt.data.geometry import from_centres, from_corners
+from reopt.data.labels import Labels
+from reopt.io.label_files import checked
+from reopt.support.arrays import Floats, Ints
+from reopt.support.errors import InputError, SettingError
 
 _ALIASES = {"fasterrcnn": "fasterrcnn_resnet50_fpn", "detr": "facebook/detr-resnet-50"}
 _COCO_OUTPUTS = 91

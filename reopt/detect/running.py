@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from reopt.compiled import in_threads
-from reopt.detections import Detections
-from reopt.errors import InputError, MissingExtraError, SettingError
-from reopt.files import AnyPath
-from reopt.formats.label_files import LabelsSpec, read_labels
-from reopt.formats.pictures import opened, read_images
-from reopt.images import Images
-from reopt.progress import progress
+from reopt.data.detections import Detections
+from reopt.data.images import Images
+from reopt.io.label_files import LabelsSpec, read_labels
+from reopt.io.pictures import opened, read_images
+from reopt.support.compiled import in_threads
+from reopt.support.errors import InputError, MissingExtraError, SettingError
+from reopt.support.files import AnyPath
+from reopt.support.progress import progress
 
 
 def detect_pictures(

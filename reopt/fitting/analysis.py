@@ -5,17 +5,17 @@ from functools import cache
 
 import numpy as np
 
-from reopt.arrays import Floats
-from reopt.detections import Detections
+from reopt.data.detections import Detections
+from reopt.data.ranking import ranks_in_image
+from reopt.data.similarity import Similarity
 from reopt.fitting.choice import Choice
 from reopt.fitting.experiment import NONE, Experiment
 from reopt.fitting.learner import Learner
 from reopt.fitting.result import Step, Sweep
+from reopt.methods.update import Update
 from reopt.metrics import Change, ap_ar
-from reopt.progress import progress
-from reopt.ranking import ranks_in_image
-from reopt.similarity import Similarity
-from reopt.update import Update
+from reopt.support.arrays import Floats
+from reopt.support.progress import progress
 
 SHUFFLED, ALL_MATRICES = "+ shuffled S", "+ all real S"
 SECOND_LABELS, SAME_ROW_COUNT = "+ second labels", "second labels, cut to the same row count"

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import cached_property
 
+from reopt.data.similarity import Similarity
 from reopt.fitting.experiment import FOLDS, NONE, Experiment, Without
 from reopt.fitting.learner import Learner, SecondLabelLearner
 from reopt.fitting.tuning import Tuner
-from reopt.model import Rescorer
-from reopt.progress import progress
-from reopt.similarity import Similarity
+from reopt.model.model import Rescorer
+from reopt.support.progress import progress
 
 EACH_AND_ALL = [NONE, *(frozenset({fold}) for fold in range(FOLDS))]
 """The final model's training set, and that of each held-out fold."""

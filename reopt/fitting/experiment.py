@@ -7,15 +7,15 @@ from typing import Protocol
 
 import numpy as np
 
-from reopt.arrays import Bools, Floats, Ints
-from reopt.detections import Detections, merged
+from reopt.data.detections import Detections, concatenated
+from reopt.data.similarity import Similarity
+from reopt.data.truth import Truth
 from reopt.fitting.result import Outcome
 from reopt.fitting.settings import Settings
+from reopt.methods.scale import Scale
 from reopt.metrics import Change, Matches, changes, draw_images, match, resampled
-from reopt.scale import Scale
-from reopt.scope import Scope
-from reopt.similarity import Similarity
-from reopt.truth import Truth
+from reopt.model.scope import Scope
+from reopt.support.arrays import Bools, Floats, Ints
 
 FOLDS = 5
 Without = frozenset[int]
@@ -80,7 +80,7 @@ class Experiment:
         for fold in sorted(set(range(FOLDS)) - without):
             rows, method = self.rows(self.fold == fold), made(without | {fold})
             parts.append(replace(method.apply(rows) if method else rows, probabilities=None))
-        return merged(parts)
+        return concatenated(parts)
 
     def in_truth_labels(self, detections: Detections) -> Detections:
         """The same rows under the truth's longer list of labels."""

@@ -9,9 +9,10 @@ import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from reopt.detections import Detections, merged
-from reopt.errors import SettingError
-from reopt.explain import explain_image
+from reopt.data.detections import Detections, concatenated, repeats
+from reopt.data.joining.join import Joined
+from reopt.data.similarity import Similarity
+from reopt.data.truth import Truth
 from reopt.fitting import guard, verdict
 from reopt.fitting.analysis import Ladder, sweeps
 from reopt.fitting.choice import EACH_AND_ALL, Choice
@@ -21,14 +22,12 @@ from reopt.fitting.preparation import joined_for_fitting
 from reopt.fitting.result import FitResult, Outcome
 from reopt.fitting.settings import Settings
 from reopt.fitting.tuning import describe
-from reopt.formats.output import repeats
-from reopt.join import Joined
+from reopt.methods.update import cut
 from reopt.metrics import Change, ap_ar, at_threshold, points
-from reopt.model import Model
-from reopt.reasons import Explanation
-from reopt.similarity import Similarity
-from reopt.truth import Truth
-from reopt.update import cut
+from reopt.model.explain import explain_image
+from reopt.model.model import Model
+from reopt.model.reasons import Explanation
+from reopt.support.errors import SettingError
 
 log = logging.getLogger(__name__)
 
@@ -182,6 +181,6 @@ def _rescored(joined: Joined, held_out: Detections, model: Model) -> Detections:
     if not joined.aside.images:
         return restored
     unlabelled = np.isin(np.arange(len(restored.images)), joined.aside.images)[restored.image]
-    return merged(
+    return concatenated(
         [restored.take_rows(~unlabelled), model.rescore(restored.take_rows(unlabelled), ignore_unknown=True)]
     )

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from reopt.arrays import Bools
-from reopt.cooccurrence import count_pairs, frequency_values
+from reopt.data.cooccurrence import count_pairs, frequency_values
+from reopt.data.names import positions
+from reopt.data.similarity import Similarity
+from reopt.data.truth import Truth
 from reopt.fitting.experiment import Knowledge
-from reopt.labels import positions
-from reopt.similarity import Similarity
-from reopt.truth import Truth
+from reopt.support.arrays import Bools
 
 log = logging.getLogger(__name__)
 

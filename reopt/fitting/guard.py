@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reopt.detections import Detections
+from reopt.data.detections import Detections
+from reopt.data.ranking import best_first
+from reopt.data.truth import Truth
 from reopt.fitting.experiment import Experiment
-from reopt.learn.judge import calibrate, calibrated
-from reopt.learn.queries import logit, rarity, sigmoid
+from reopt.methods.learn.judge import calibrate, calibrated
+from reopt.methods.learn.queries import logit, rarity, sigmoid
 from reopt.metrics import Change, Matches, match
-from reopt.ranking import best_first
-from reopt.truth import Truth
 
 FEWEST_IMAGES = 30
 _AMPLE_IMAGES = 100

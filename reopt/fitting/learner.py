@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from reopt.compiled import in_threads
-from reopt.detections import Detections
+from reopt.data.detections import Detections
+from reopt.data.similarity import Similarity
+from reopt.data.truth import Truth
 from reopt.fitting.experiment import FOLDS, Experiment, Without
-from reopt.learn.geometry import Profile
-from reopt.learn.learned import Learned
-from reopt.learn.recipe import Recipe
-from reopt.learn.training import Lesson, add_second_labels, train
+from reopt.methods.learn.geometry import Profile
+from reopt.methods.learn.learned import Learned
+from reopt.methods.learn.recipe import Recipe
+from reopt.methods.learn.training import Lesson, add_second_labels, train
 from reopt.metrics import Matches, match
-from reopt.model import Rescorer
-from reopt.progress import progress
-from reopt.similarity import Similarity
-from reopt.truth import Truth
+from reopt.model.model import Rescorer
+from reopt.support.compiled import in_threads
+from reopt.support.progress import progress
 
 Matrices = tuple[Similarity, ...]
 

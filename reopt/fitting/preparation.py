@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from reopt.detections import Detections
-from reopt.errors import InputError
-from reopt.formats.class_names import class_positions
-from reopt.join import Joined, detector_labels, join
-from reopt.labels import Labels
-from reopt.limits import MAX_LABELS_TO_FIT, refuse_over
-from reopt.truth import Truth
-from reopt.update import refuse_improbable
+from reopt.data.detections import Detections
+from reopt.data.joining.classes import class_positions
+from reopt.data.joining.join import Joined, detector_labels, join
+from reopt.data.labels import Labels
+from reopt.data.truth import Truth
+from reopt.methods.update import refuse_improbable
+from reopt.support.errors import InputError
+from reopt.support.limits import MAX_LABELS_TO_FIT, refuse_over
 
 log = logging.getLogger(__name__)
 

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from reopt.detections import Detections
+from reopt.data.detections import Detections
+from reopt.data.similarity import Similarity
+from reopt.data.truth import Truth
 from reopt.metrics import Change, OperatingPoint
-from reopt.similarity import Similarity
-from reopt.truth import Truth
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from reopt.model import Model
-    from reopt.reasons import Explanation
+    from reopt.model.model import Model
+    from reopt.model.reasons import Explanation
 
 
 @dataclass(frozen=True)

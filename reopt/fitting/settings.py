@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from reopt.errors import SettingError
 from reopt.metrics import Protocol
+from reopt.support.errors import SettingError
 
 _CHOICES = {"method": ("auto", "paper", "learned"), "objective": ("ap", "recall")}
 

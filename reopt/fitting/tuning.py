@@ -7,11 +7,11 @@ from itertools import combinations
 import numpy as np
 import optuna
 
+from reopt.data.similarity import Similarity
 from reopt.fitting.experiment import FOLDS, Experiment, Without
+from reopt.methods.update import Update
 from reopt.metrics import resampled
-from reopt.model import Rescorer
-from reopt.similarity import Similarity
-from reopt.update import Update
+from reopt.model.model import Rescorer
 
 TRIALS = 30
 _MOST_ROWS, _MOST_CELLS = 200_000, 60_000_000

@@ -11,7 +11,7 @@ from reopt.fitting.result import Outcome
 from reopt.fitting.settings import Settings
 from reopt.fitting.tuning import describe
 from reopt.metrics import interval, points, signed, with_interval
-from reopt.model import Rescorer
+from reopt.model.model import Rescorer
 
 _HIGH_LOWEST_SCORE = 0.1
 _FEWEST_GAPS = 10

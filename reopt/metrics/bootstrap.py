@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from reopt.arrays import Bools, Floats, Ints
-from reopt.images import Images
+from reopt.data.images import Images
+from reopt.support.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

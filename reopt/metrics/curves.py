@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reopt.arrays import Bools, Floats
 from reopt.metrics.matching import Matches
+from reopt.support.arrays import Bools, Floats
 
 RECALLS = np.linspace(0, 1, 101)
 

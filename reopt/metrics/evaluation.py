@@ -6,15 +6,15 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from reopt.detections import Detections
-from reopt.errors import SettingError
-from reopt.join import join
+from reopt.data.detections import Detections
+from reopt.data.joining.join import join
+from reopt.data.truth import Truth
 from reopt.metrics.bootstrap import Change, changes, draw_images
 from reopt.metrics.matching import Matches, match
 from reopt.metrics.movement import Movement, movement
 from reopt.metrics.summary import by_class, mean_of_defined, resampled
 from reopt.metrics.verify import check
-from reopt.truth import Truth
+from reopt.support.errors import SettingError
 
 if TYPE_CHECKING:
     import pandas as pd

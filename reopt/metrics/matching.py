@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from reopt.arrays import Bools, Floats, Ints, offsets_of, rows_of
-from reopt.compiled import kernel, over_groups
-from reopt.detections import Detections
-from reopt.errors import SettingError
+from reopt.data.detections import Detections
+from reopt.data.ranking import best_first, ranks_in_image
+from reopt.data.truth import Truth
 from reopt.metrics.protocols import Protocol
-from reopt.ranking import best_first, ranks_in_image
-from reopt.truth import Truth
+from reopt.support.arrays import Bools, Floats, Ints, offsets_of, rows_of
+from reopt.support.compiled import kernel, over_groups
+from reopt.support.errors import SettingError
 
 _ROWS_WORTH_A_THREAD = 20_000
 

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from reopt.arrays import Floats, Ints
-from reopt.detections import Detections
-from reopt.ranking import ranks_in_image
+from reopt.data.detections import Detections
+from reopt.data.ranking import ranks_in_image
+from reopt.support.arrays import Floats, Ints
 
 BEST_ROWS = 100
 

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from reopt.arrays import Floats
-from reopt.errors import SettingError
+from reopt.support.arrays import Floats
+from reopt.support.errors import SettingError
 
 NAMES = ("coco", "voc07", "paper")
 SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reopt.arrays import Bools, Floats, Ints
-from reopt.compiled import in_threads, kernel, over_groups
 from reopt.metrics.matching import Matches
 from reopt.metrics.protocols import SIZES
+from reopt.support.arrays import Bools, Floats, Ints
+from reopt.support.compiled import in_threads, kernel, over_groups
 
 _LANES = 128
 """Weightings that share one pass over the rows: enough to fill SIMD loops, few enough to stay in cache."""

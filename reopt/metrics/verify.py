@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from reopt.boxes import Boxes
-from reopt.detections import Detections
-from reopt.errors import UserError
+from reopt.data.boxes import Boxes
+from reopt.data.detections import Detections
+from reopt.data.truth import Truth
 from reopt.metrics.protocols import SIZES, Protocol
-from reopt.progress import progress
-from reopt.truth import Truth
+from reopt.support.errors import UserError
+from reopt.support.progress import progress
 
 TOLERANCE = 1e-9
 

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import StrMethodFormatter
 
-from reopt.arrays import Bools, Floats
 from reopt.metrics.curves import RECALLS
 from reopt.report import drawing
 from reopt.report.drawing import BLUE, FAINT, INK, MUTED, ORANGE
+from reopt.support.arrays import Bools, Floats
 
 if TYPE_CHECKING:
     from reopt.fitting.result import Sweep

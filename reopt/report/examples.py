@@ -10,11 +10,11 @@ from pathlib import PurePath
 import numpy as np
 from PIL import Image, ImageOps
 
-from reopt.arrays import Floats, Ints
-from reopt.images import Images
+from reopt.data.images import Images
 from reopt.metrics import Matches
 from reopt.metrics.movement import partners
-from reopt.reasons import Explanation
+from reopt.model.reasons import Explanation
+from reopt.support.arrays import Floats, Ints
 
 _WIDTH = 480
 """Of a frame, in the page's units. A panorama gets twice that, and a row to itself."""

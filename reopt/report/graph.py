@@ -7,10 +7,10 @@ from markupsafe import Markup
 from matplotlib.collections import PathCollection
 from matplotlib.path import Path
 
+from reopt.data.similarity import Similarity
 from reopt.report import drawing
 from reopt.report.drawing import BLUE, FAINT, INK
 from reopt.report.knowledge import MOST_NAMED, SOME, between_labels, clustered
-from reopt.similarity import Similarity
 
 _BOLD_LINKS = 2
 

@@ -10,8 +10,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from reopt.files import AnyPath, write_bytes
 from reopt.metrics import Change, interval, points, signed
+from reopt.support.files import AnyPath, write_bytes
 
 
 def direction(change: Change) -> str:

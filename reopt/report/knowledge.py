@@ -11,10 +11,10 @@ from matplotlib.transforms import offset_copy
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from reopt.arrays import Floats, Ints
+from reopt.data.similarity import Similarity
 from reopt.report import drawing
 from reopt.report.drawing import MUTED
-from reopt.similarity import Similarity
+from reopt.support.arrays import Floats, Ints
 
 MOST_NAMED = 100
 """With more labels than this, a picture names only `SOME` of them."""

@@ -3,9 +3,9 @@
 import io
 from pathlib import Path
 
-from reopt.errors import SettingError
-from reopt.files import AnyPath, write_bytes
-from reopt.similarity import Similarity
+from reopt.data.similarity import Similarity
+from reopt.support.errors import SettingError
+from reopt.support.files import AnyPath, write_bytes
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".html")
 

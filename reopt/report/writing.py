@@ -6,12 +6,12 @@ from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any
 
-from reopt.files import AnyPath
+from reopt.data.similarity import Similarity
 from reopt.fitting.result import FitResult, Outcome
 from reopt.metrics import Matches, match, points, signed
 from reopt.metrics.evaluation import Evaluation
 from reopt.report import charts, drawing, examples, html, parts
-from reopt.similarity import Similarity
+from reopt.support.files import AnyPath
 
 _PACKAGES = ("kgstore", "numpy", "numba")
 _FITTING_PACKAGES = ("lightgbm", "optuna", "scipy", "graphdatascience")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from reopt.errors import MissingExtraError, SettingError, UserError
 from reopt.shards.job import Finished, Job
+from reopt.support.errors import MissingExtraError, SettingError, UserError
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_FOR_A_WORKER = 60

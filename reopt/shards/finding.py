@@ -4,9 +4,9 @@ import glob
 import os
 from pathlib import Path
 
-from reopt.errors import InputError
-from reopt.files import AnyPath
-from reopt.formats.registry import files_under, named_by
+from reopt.io.registry import files_under, named_by
+from reopt.support.errors import InputError
+from reopt.support.files import AnyPath
 
 
 def is_sharded(source: AnyPath) -> bool:

@@ -11,14 +11,14 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from reopt.detections import Detections
-from reopt.errors import InputError
-from reopt.files import write_bytes, written_whole
-from reopt.formats.reading import read_detections
-from reopt.formats.writing import write_detections
-from reopt.images import Images
-from reopt.labels import Labels
+from reopt.data.detections import Detections
+from reopt.data.images import Images
+from reopt.data.labels import Labels
+from reopt.io.reading import read_detections
+from reopt.io.writing import write_detections
 from reopt.shards.pieces import window_on
+from reopt.support.errors import InputError
+from reopt.support.files import write_bytes, written_whole
 
 Hashes = NDArray[np.uint64]
 

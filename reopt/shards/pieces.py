@@ -9,9 +9,9 @@ from typing import Any
 
 from isal import igzip
 
-from reopt.errors import InputError
-from reopt.files import GZIP_ERRORS
-from reopt.formats.registry import recognise
+from reopt.io.registry import recognise
+from reopt.support.errors import InputError
+from reopt.support.files import GZIP_ERRORS
 
 PIECE_ROWS = 500_000
 _WHOLE_BYTES = 2**26

@@ -11,18 +11,18 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from reopt.errors import InputError
-from reopt.files import AnyPath, refuse_overwrite
-from reopt.formats.image_names import image_name
-from reopt.formats.label_files import LabelsSpec, read_labels
-from reopt.formats.pictures import ImagesSpec, read_images
-from reopt.formats.registry import files_under, named_by
-from reopt.images import Images
-from reopt.labels import Labels
-from reopt.progress import progress
+from reopt.data.images import Images
+from reopt.data.joining.images import image_name
+from reopt.data.labels import Labels
+from reopt.io.label_files import LabelsSpec, read_labels
+from reopt.io.pictures import ImagesSpec, read_images
+from reopt.io.registry import files_under, named_by
 from reopt.shards.cluster import on_cluster
 from reopt.shards.finding import find_shards
 from reopt.shards.job import RECEIPTS, SCRATCH, Finished, Job, Rescorer, image_hashes
+from reopt.support.errors import InputError
+from reopt.support.files import AnyPath, refuse_overwrite
+from reopt.support.progress import progress
 
 
 @dataclass(frozen=True)

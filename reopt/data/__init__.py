@@ -1,0 +1,1 @@
+"""Detections, truth, labels and S in memory, and the geometry of boxes. No file format is known here."""

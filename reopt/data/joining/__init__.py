@@ -1,0 +1,1 @@
+"""Telling which classes and images of one input are which of another."""

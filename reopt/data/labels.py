@@ -1,0 +1,69 @@
+"""Class names, and the numbers that files give them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
+
+from reopt.support.errors import InputError
+
+
+class Numbering(Enum):
+    """What an input says about its classes, which decides how it joins a list of them."""
+
+    LISTED = auto()
+    """Every class is known, with its name and id. In all other cases only those in use are."""
+    NAMES = auto()
+    NAMES_AND_IDS = auto()
+    IDS = auto()
+    INDICES = auto()
+    """Positions from 0 in a list that the input lacks."""
+    ULTRALYTICS = auto()
+    """COCO's ids on COCO, and otherwise positions from 1."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Classes in order. Rows refer to them by position; files refer to them by name or id."""
+
+    names: tuple[str, ...]
+    ids: tuple[int, ...]
+    named: bool = True
+    """False when a file gave numbers alone. `names` then holds those numbers as text."""
+    numbering: Numbering = field(default=Numbering.LISTED, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", tuple(self.names))
+        object.__setattr__(self, "ids", tuple(self.ids))
+        if len(self.names) != len(self.ids):
+            raise InputError(
+                "the labels", f"have {len(self.names)} names and {len(self.ids)} ids. Give as many."
+            )
+        if not self.named and self.numbering is Numbering.LISTED:
+            object.__setattr__(self, "numbering", Numbering.IDS)
+
+    @classmethod
+    def of(cls, names: Iterable[str], first_id: int = 0) -> "Labels":
+        """Labels numbered in the order given."""
+        names = tuple(names)
+        return cls(names, tuple(range(first_id, first_id + len(names))))
+
+    def take(self, chosen: Iterable[int]) -> "Labels":
+        """The labels at these positions."""
+        at = list(chosen)
+        return Labels(tuple(self.names[i] for i in at), tuple(self.ids[i] for i in at), self.named)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.names, self.ids))
+
+    def __hash__(self) -> int:
+        return self._hash  # A video loop looks the same labels up for every frame.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Text hashes differently in each process, so the remembered hash must not travel.
+        return Labels, (self.names, self.ids, self.named, self.numbering)

@@ -1,0 +1,1 @@
+"""What a learner may know of a box, in named blocks."""

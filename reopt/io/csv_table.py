@@ -1,0 +1,149 @@
+"""CSV with a row a box."""
+
+import re
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from reopt.data.images import Images
+from reopt.io.arrow_table import ArrowTable, as_text
+from reopt.io.columns import is_header, parse_table
+from reopt.io.output import Output
+from reopt.io.parsed import Parsed
+from reopt.io.registry import suffix_of
+from reopt.io.table import Change, merged
+from reopt.io.tables.sheet import plain_cell, read_sheet, safe_cell, to_csv
+from reopt.support.arrays import Floats, Ints
+from reopt.support.errors import InputError
+
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})")
+_SAVED_AS_DECIMAL = re.compile(_WHOLE_NUMBER.pattern + r"[.,]0+")
+_FLAGS = {"true": "1", "false": "0"}
+
+
+class _CsvTable(ArrowTable):
+    """Every cell is held as text, so that it goes back as it came."""
+
+    def __init__(self, path: Path) -> None:
+        self.sheet = sheet = read_sheet(path, is_header)
+        if not sheet.header:
+            raise InputError(
+                path,
+                "has no header that names its columns, such as: image_id, label, x, y, width, height, score. "
+                "For YOLO text, give the folder.",
+            )
+        lines = re.match(rf"(?:[^\r\n]*(\r\n?|\n|\Z)){{{sheet.lines_above}}}", sheet.text)
+        assert lines
+        self.above, self.line_end = sheet.mark + lines[0].removesuffix(lines[1]), lines[1] or "\n"
+        self.decimal_comma, self._numeric = False, list[str]()
+        super().__init__(str(path), self._read(sheet.text[lines.end() :]).rename_columns(sheet.header))
+
+    def _read(self, body: str) -> pa.Table:
+        kinds = {str(position): pa.string() for position in range(len(self.sheet.header))}
+        try:
+            table = csv.read_csv(
+                pa.BufferReader(body.encode()),
+                csv.ReadOptions(column_names=list(kinds)),
+                csv.ParseOptions(delimiter=self.sheet.separator, newlines_in_values='"' in body),
+                csv.ConvertOptions(column_types=kinds),
+            )
+            if '"' not in body or f'{self.sheet.separator} "' not in body:
+                if pc.any(_blank(table[0])).as_py():
+                    return table.filter(pc.invert(_blank(pc.binary_join_element_wise(*table.columns, ""))))
+                return table
+        except pa.ArrowInvalid:
+            pass
+        # Arrow takes neither rows of other lengths nor a space before a quote.
+        rows = [cells for _, cells in self.sheet.rows()]
+        return pa.table({name: pa.array([row[int(name)] for row in rows], pa.string()) for name in kinds})
+
+    def where(self, row: int) -> str:
+        return next((f"line {line}" for line, _ in islice(self.sheet.rows(), row, None)), "")
+
+    def numbers(self, name: str, width: int = 1, default: float | None = None) -> Floats:
+        numbers = super().numbers(name, width, default)
+        self._numeric += [name] * (name in self.names and width == 1)
+        while self.decimal_comma and self._numeric:
+            other = self._numeric.pop()
+            if (row := pc.index(pc.match_substring(self.table[other], "."), True).as_py()) >= 0:
+                problem = f"beside decimal commas, the point in `{other}` may mark thousands"
+                raise self.error(row, f"{problem}. Save numbers with one kind of decimal mark.")
+        return numbers
+
+    def keys(self, name: str) -> tuple[Ints, list[Any]]:
+        codes, cells = super().keys(name)
+        cells = [cell.strip() for cell in cells]
+        decimals = all(not cell or _SAVED_AS_DECIMAL.fullmatch(cell) for cell in cells)
+        number = _SAVED_AS_DECIMAL if decimals else _WHOLE_NUMBER
+
+        def key(cell: str) -> Any:
+            return int(whole[1]) if (whole := number.fullmatch(cell)) else plain_cell(cell)
+
+        return merged(codes, cells, key)
+
+    def columns(self) -> dict[str, list[Any]]:
+        return {name: column.to_pylist() for name, column in zip(self.names, self.table.columns, strict=True)}
+
+    def rewritten(self, rows: Ints, changes: dict[str, Change]) -> bytes:
+        separator = self.sheet.separator
+        cells = [_quoted(column, separator) for column in self.changed(rows, changes).columns]
+        lines = pc.binary_join_element_wise(*cells, separator).to_pylist()
+        return self.line_end.join([self.above, *lines, ""]).encode()
+
+    def _column(self, name: str) -> pa.Array:
+        cells = pc.utf8_trim_whitespace(super()._column(name))
+        return pc.if_else(pc.equal(cells, ""), None, cells)
+
+    def _lists(self, column: pa.Array) -> pa.Array:
+        return pc.split_pattern_regex(pc.utf8_trim(column, "[]() "), r"\s*[,;]\s*|\s+")
+
+    def _floats(self, column: pa.Array, name: str, rows: Ints) -> Floats:
+        try:
+            return super()._floats(column, name, rows)
+        except pa.ArrowInvalid:
+            cells = [_FLAGS.get(cell.lower(), cell) for cell in column.to_pylist()]
+            self.decimal_comma |= any("," in cell for cell in cells)
+            return np.array(self.sheet.numbers(cells, lambda i: f"{self.where(rows[i])}, column `{name}`"))
+
+    def _cells(self, values: Any, kind: pa.DataType) -> pa.Array:
+        if not isinstance(values, np.ndarray):
+            return pa.array(
+                [safe_cell(value) if isinstance(value, str) else str(value) for value in values], kind
+            )
+        cells = pa.array(values).cast(kind)
+        return pc.replace_substring(cells, ".", ",") if self.decimal_comma else cells
+
+
+def _blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.or_(pc.equal(pc.binary_length(cells), 0), pc.utf8_is_space(cells))
+
+
+def _quoted(cells: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:
+    needed = pc.match_substring_regex(cells, f'["\r\n\\x{{{ord(separator):x}}}]')
+    if not pc.any(needed).as_py():
+        return cells
+    return pc.if_else(
+        needed, pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', ""), cells
+    )
+
+
+def read_truth(path: Path, images: Images | None) -> Parsed:
+    return parse_table(_CsvTable(path), scored=False)
+
+
+def read_detections(path: Path, images: Images | None) -> Parsed:
+    return parse_table(_CsvTable(path), scored=True)
+
+
+def write(output: Output, path: Path) -> bytes:
+    columns = output.columns(flat=True)
+    cells = (
+        [as_text(cell) if isinstance(cell, list | dict) else cell for cell in column]
+        for column in columns.values()
+    )
+    return to_csv([columns, *zip(*cells, strict=True)], "," if suffix_of(path) == ".csv" else "\t").encode()

@@ -1,0 +1,98 @@
+"""What JSON records, CSV and Parquet share: named columns with a row a box."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reopt.support.arrays import Bools, Floats, Ints
+from reopt.support.errors import InputError
+
+Key = int | str
+
+
+@dataclass(frozen=True)
+class Change:
+    """New values for one column of the rows that are written."""
+
+    where: Bools
+    values: Sequence[Any] | Floats
+    """One for each row that changes."""
+
+
+class Table(ABC):
+    """Columns that are parsed on request, and rows that can be written back as they came."""
+
+    origin: str
+    names: list[str]
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def where(self, row: int) -> str:
+        """How a message points at this row."""
+
+    @abstractmethod
+    def numbers(self, name: str, width: int = 1, default: float | None = None) -> Floats:
+        """A column of numbers, or of lists of `width` numbers. An empty cell needs a default."""
+
+    @abstractmethod
+    def keys(self, name: str) -> tuple[Ints, list[Any]]:
+        """A column of ids or names: each row's position among the distinct values, and those values."""
+
+    @abstractmethod
+    def columns(self) -> dict[str, list[Any]]:
+        """Every column as plain values, for writing in another format."""
+
+    @abstractmethod
+    def rewritten(self, rows: Ints, changes: dict[str, Change]) -> bytes:
+        """The file with these rows, changed as given."""
+
+    def prepare(self, widths: dict[str, int]) -> None:  # noqa: B027
+        """Hear which columns will be asked for, where reading them together saves time."""
+
+    def error(self, row: int, problem: str) -> InputError:
+        """An error that names the row."""
+        return InputError(self.origin, problem, self.where(int(row)))
+
+
+def distinct_ids(ids: Ints) -> tuple[Ints, list[int]]:
+    """Each id's position among the distinct ones, and those in rising order."""
+    if len(ids) > 1000 and (ids[1:] >= ids[:-1]).all():
+        starts = np.concatenate([[0], np.flatnonzero(ids[1:] != ids[:-1]) + 1])
+        return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(ids))), ids[starts].tolist()
+    if len(ids) > 1000 and 0 <= ids.min() <= (top := int(ids.max())) < 16 * len(ids):
+        used = np.zeros(top + 1, bool)
+        used[ids] = True
+        values = np.flatnonzero(used)
+        position = np.empty(top + 1, np.int64)
+        position[values] = np.arange(len(values))
+        return position.take(ids), values.tolist()
+    values, codes = np.unique(ids, return_inverse=True)
+    return codes, values.tolist()
+
+
+def distinct(values: Sequence[Any]) -> tuple[Ints, list[Any]]:
+    """Each value's position among the distinct ones, and those in order of appearance."""
+    position = {value: i for i, value in enumerate(dict.fromkeys(values))}
+    return np.fromiter(map(position.__getitem__, values), np.int64, len(values)), list(position)
+
+
+def merged(codes: Ints, values: list[Any], tidy: Callable[[Any], Any]) -> tuple[Ints, list[Any]]:
+    """A column of keys with each value tidied, which may make two of them one."""
+    recode, tidied = distinct([tidy(value) for value in values])
+    return codes if len(tidied) == len(values) else recode[codes], tidied
+
+
+def as_key(value: Any) -> Key | None:
+    """An id or name as a whole number or text; None if it is neither.
+
+    >>> as_key(3.0), as_key("3"), as_key(3.5), as_key("")
+    (3, '3', None, None)
+    """
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if type(value) in (int, str) and value != "" else None

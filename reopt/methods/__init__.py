@@ -1,0 +1,1 @@
+"""What changes detections: the papers' update, and the learned methods."""

@@ -1,0 +1,1 @@
+"""A fitted pipeline of methods: applying it, storing it and explaining it."""

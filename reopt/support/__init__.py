@@ -1,0 +1,1 @@
+"""What every other folder needs: errors, files, progress, limits and compiled kernels."""

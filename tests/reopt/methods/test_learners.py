@@ -1,0 +1,84 @@
+import lightgbm
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from reopt.methods.learn import network
+from reopt.methods.learn.forest import flatten
+from reopt.methods.learn.judge import calibrate
+from reopt.methods.scale import Scale
+
+
+def test_flattened_trees_predict_as_lightgbm_does():
+    random = np.random.default_rng(0)
+    features = random.normal(size=(3000, 6)).round(1).astype(np.float32)
+    target = expit(features[:, 0] * features[:, 1] + (features[:, 2] > 0))
+    settings = {
+        "objective": "cross_entropy",
+        "max_depth": 4,
+        "num_leaves": 9,
+        "verbose": -1,
+        "num_threads": 1,
+    }
+    booster = lightgbm.train(settings, lightgbm.Dataset(features, target), 30)
+    found = flatten(booster.dump_model()).correction(features)
+    np.testing.assert_allclose(found, booster.predict(features, raw_score=True), atol=1e-12)
+
+
+def plain_log_odds(layers, inputs, base):
+    hidden = inputs
+    for layer in layers[:2]:
+        hidden = np.maximum(hidden @ layer[:-1] + layer[-1], 0)
+    return hidden @ layers[2][:-1] + layers[2][-1] + inputs @ layers[3] + base
+
+
+@pytest.fixture
+def small_network():
+    random = np.random.default_rng(1)
+    layers = [random.normal(0, 0.2, shape) for shape in network._shapes(4, 3)]
+    return layers, random.normal(size=(20, 4)), random.normal(size=(20, 1)), random
+
+
+def test_the_gradient_equals_finite_differences(small_network):
+    layers, inputs, base, random = small_network
+    targets, weights = random.random((2, 20, 3))
+
+    def loss():
+        odds = plain_log_odds(layers, inputs, base)
+        return (weights * (np.logaddexp(0, odds) - targets * odds)).sum()
+
+    slopes = [np.zeros_like(layer) for layer in layers]
+    network._backward(layers, slopes, inputs, base, targets, weights)
+    for layer, slope in zip(layers, slopes, strict=True):
+        direction, before = 1e-7 * random.normal(size=layer.shape), loss()
+        layer += direction
+        assert loss() - before == pytest.approx((slope * direction).sum(), rel=1e-3)
+
+
+def test_the_compiled_network_equals_plain_numpy(small_network):
+    layers, inputs, base, _ = small_network
+    compiled = network.Network(np.full(4, 3.0), np.full(4, 2.0), *layers)
+    found = compiled.log_odds((2 * inputs + 3).astype(np.float32), base[:, 0].copy())
+    np.testing.assert_allclose(
+        expit(found), expit(plain_log_odds(layers, inputs, base)).mean(axis=1), atol=1e-5
+    )
+
+
+def test_calibration_recovers_a_known_line():
+    odds = np.linspace(-6, 6, 20_000)
+    target = expit(-1 + 1.5 * odds - 0.8 * np.maximum(odds, 0))
+    assert calibrate(odds, target, np.ones(len(odds))) == pytest.approx((-1, 1.5, -0.8), abs=0.02)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1, 2, 3, 8]), st.sampled_from([0.2, 1, 5]))
+def test_the_scale_keeps_order_and_the_count_at_any_threshold(seed, decimals, skew):
+    random = np.random.default_rng(seed)
+    scores, raw = (random.random(2000) ** skew).round(decimals), np.sort(random.beta(0.5, 3, 2000))
+    mapped = Scale.matching(raw, scores)(raw)
+    assert (np.diff(mapped) > 0).all()
+    assert mapped[0] >= 0
+    assert mapped[-1] <= 1
+    for threshold in (0.1, 0.3, 0.5, 0.9):
+        assert np.mean(mapped >= threshold) == pytest.approx(np.mean(scores >= threshold), abs=0.026)
