@@ -1,6 +1,5 @@
 """COCO JSON: a dataset, a list of results, and the list that Ultralytics writes."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from reopt.data.images import Images
 from reopt.data.joining.images import picture_stem
 from reopt.data.labels import Labels, Numbering
+from reopt.data.truth import Coverage
 from reopt.io.columns import as_id, checked_keys, parse_table
 from reopt.io.json_table import JsonTable, after_space, as_list, read_json
 from reopt.io.output import Output
@@ -19,7 +19,6 @@ from reopt.io.table import Table
 from reopt.support.errors import InputError
 from reopt.support.limits import refuse_many_labels
 
-log = logging.getLogger(__name__)
 _PARTS = {"images": "image", "annotations": "annotation", "categories": "category"}
 
 
@@ -58,7 +57,6 @@ class Dataset:
         ids = _unique(table, "id", _column(table, "id"))
         names = [str(name or "") for name in _column(table, "file_name", blanks=True)]
         if lvis:
-            log.info("%s looks like LVIS, whose own protocol is not applied.", self.origin)
             urls = _column(table, "coco_url", blanks=True)
             names = [name or str(url or "").rpartition("/")[2] for name, url in zip(names, urls, strict=True)]
         return Images(
@@ -77,6 +75,26 @@ class Dataset:
         names = _column(table, "name", blanks=True)
         spelled = (str(key if name is None else name) for key, name in zip(ids, names, strict=True))
         return Labels(tuple(spelled), tuple(ids), named=any(name is not None for name in names))
+
+    def coverage(self, images: Images, labels: Labels) -> Coverage | None:
+        """LVIS's lists of the classes that were looked for in each image."""
+        if "neg_category_ids" not in self.part("images").names:
+            return None
+        listed, categories = self.part("images").columns(), self.part("categories").columns()
+
+        def classes(name: str) -> dict[Any, frozenset[int]]:
+            try:
+                lists = msgspec.convert(listed.get(name, [None] * len(images)), list[frozenset[int] | None])
+            except msgspec.ValidationError as error:
+                raise InputError(self.origin, f"`{name}` must be a list of ids ({error}).") from None
+            return {key: found or frozenset() for key, found in zip(images.ids, lists, strict=True)}
+
+        frequency = zip(labels.ids, categories.get("frequency", ()), strict=False)
+        return Coverage(
+            classes("neg_category_ids"),
+            classes("not_exhaustive_category_ids"),
+            {key: group for key, group in frequency if group in ("r", "c", "f")},
+        )
 
     def parse(self, *, scored: bool) -> Parsed:
         """The annotations, on the listed images and categories."""
@@ -140,7 +158,10 @@ def read_truth(path: Path, images: Images | None) -> Parsed:
     dataset = Dataset(path)
     if not dataset.parts and "score" in dataset.records.names:
         raise InputError(path, "holds detections. The truth goes first, then the detections.")
-    return dataset.parse(scored=False)
+    parsed = dataset.parse(scored=False)
+    return (
+        replace(parsed, coverage=dataset.coverage(parsed.images, parsed.labels)) if dataset.parts else parsed
+    )
 
 
 def read_detections(path: Path, images: Images | None) -> Parsed:

@@ -72,7 +72,7 @@ class TableRecords:
 
     def changes(self, edits: Edits) -> dict[str, Change]:
         """The cells that differ from the input's."""
-        changes = {self.score: Change(edits.rescored, edits.score[edits.rescored])}
+        changes = {self.score: Change(edits.rescored, edits.score[edits.rescored])} if self.score else {}
         labels = edits.label[edits.relabelled].tolist()
         for column, values in ((self.class_id, edits.labels.ids), (self.class_name, edits.labels.names)):
             if column and labels:
@@ -127,15 +127,16 @@ def parse_table(table: Table, *, scored: bool) -> Parsed:
         raise titles.lacks("image", "`image_id` or `file_name`")
     if not classes:
         raise titles.lacks("class", "`category_id` or `label`")
-    if scored and not score:
-        raise titles.lacks("score", "`score`. If this is ground truth, it goes before the detections")
     size = titles.all("image_width", "image_height")
     if not size and convert is from_corners and not titles.first("x", "y"):
         size = titles.all("width", "height")
     flags = {} if scored else {flag: titles.first(flag) or flag for flag in FLAGS}
     used = [name for name in (image_id, file_name, *classes[:1], *box, score) if name]
     width = 4 // len(box)
-    table.prepare(dict.fromkeys([*used, *classes, *size, *flags.values()], 1) | dict.fromkeys(box, width))
+    table.prepare(
+        dict.fromkeys([*used, score or "score", *classes, *size, *flags.values()], 1)
+        | dict.fromkeys(box, width)
+    )
 
     try:
         class_id, class_name, label, labels = _classes(table, titles, classes, scored)
@@ -158,7 +159,9 @@ def parse_table(table: Table, *, scored: bool) -> Parsed:
         and np.allclose(images.sizes[image], xywh[:, 2:], atol=1)
     ):
         images.sizes[:] = np.nan  # They were the sizes of the boxes.
+    has_scores = bool(score) or (scored and not np.isnan(table.numbers("score", 1, np.nan)).all())
     return Parsed(
+        has_scores=has_scores,
         images=images,
         image=image,
         labels=labels,
@@ -166,7 +169,7 @@ def parse_table(table: Table, *, scored: bool) -> Parsed:
         classes=Numbering.IDS if not class_name else Numbering.NAMES_AND_IDS if class_id else Numbering.NAMES,
         xywh=xywh,
         lists_images=bool(blank.any()),
-        score=table.numbers(score) if scored and score else None,
+        score=None if not scored else table.numbers(score or "score") if has_scores else np.ones(len(table)),
         flags={flag: table.numbers(name, 1, np.nan if flag == "area" else 0) for flag, name in flags.items()},
         records=TableRecords(
             table, [*used, *filter(None, [class_id, class_name])], score or "", class_id, class_name

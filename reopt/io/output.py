@@ -59,7 +59,11 @@ class Output:
         records = self.parsed.records if self.parsed else None
         if not (isinstance(records, TableRecords) and isinstance(table := records.table, JsonTable)):
             return None
-        if table.noun != "record" or (self.parsed and self.parsed.classes is Numbering.ULTRALYTICS):
+        if (
+            not records.score
+            or table.noun != "record"
+            or (self.parsed and self.parsed.classes is Numbering.ULTRALYTICS)
+        ):
             return None
         joined = table.joined(self.edits.row, records.changes(self.edits), between)
         indented = between == b"\n" and np.count_nonzero(np.asarray(joined) == ord("\n")) >= len(self.order)

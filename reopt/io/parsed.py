@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from reopt.data.images import Images
 from reopt.data.labels import Labels, Numbering
+from reopt.data.truth import Coverage
 from reopt.support.arrays import Bools, Floats, Ints
 
 
@@ -51,6 +52,9 @@ class Parsed:
     lists_images: bool = True
     """False if the input has no trace of an image without boxes."""
     score: Floats | None = None
+    has_scores: bool = True
+    """False for a JSON file or table in which no row has one. `score` is then 1."""
+    coverage: Coverage | None = None
     probabilities: Floats | None = None
     flags: dict[str, Floats] = field(default_factory=dict)
     """Any of `area` (NaN where not given), `iscrowd`, `difficult` and `ignore`."""

@@ -18,6 +18,7 @@ from reopt.data.names import normalise
 from reopt.data.truth import Truth
 from reopt.io import checks
 from reopt.io.agreement import check_agreement
+from reopt.io.columns import TableRecords
 from reopt.io.label_files import LabelsSpec, checked, read_labels
 from reopt.io.parsed import Parsed, Source
 from reopt.io.pictures import ImagesSpec, read_images
@@ -74,8 +75,14 @@ def read_pair(
 ) -> tuple[Truth, Detections]:
     """Read truth, and detections that are to be compared with it. `labels` names the detector's classes."""
     labels, images = _given(labels, images)
-    truth = _truth(Path(truth_path), "truth", labels, images, needs_pixels=True)
+    parsed = _parse(Path(truth_path), "truth", images)[1]
+    truth = _truth(Path(truth_path), "truth", labels, images, needs_pixels=True, parsed=parsed)
     detections = read_against(truth, detections_path, labels, images)
+    assert isinstance(detections.source, Source)
+    second = detections.source.parsed
+    scored_table = isinstance(parsed.records, TableRecords) and parsed.has_scores
+    if not second.has_scores and (scored_table or (second.labels.named and not parsed.labels.named)):
+        raise InputError(truth_path, "holds detections. The truth goes first, then the detections.")
     own, label = _among(truth.labels, truth.label, detections.labels)
     return replace(truth, labels=own, label=label), detections
 
@@ -126,9 +133,15 @@ def _no_sizes(path: Path, images: Images) -> InputError:
 
 
 def _truth(
-    path: Path, role: str, labels: Labels | None, known: Images | None, *, needs_pixels: bool = False
+    path: Path,
+    role: str,
+    labels: Labels | None,
+    known: Images | None,
+    *,
+    needs_pixels: bool = False,
+    parsed: Parsed | None = None,
 ) -> Truth:
-    _, parsed = _parse(path, role, known)
+    parsed = parsed or _parse(path, role, known)[1]
     objects = parsed.label >= 0
     rows = slice(None) if objects.all() else objects
     refuse_unusable(np.where(objects[:, None], parsed.xywh, 0), "box", str(path), parsed.records.where)
@@ -156,6 +169,7 @@ def _truth(
         area=np.where(np.isnan(area), xywh[:, 2] * xywh[:, 3], area),
         crowd=crowd,
         difficult=difficult | ignore,
+        coverage=parsed.coverage,
         origin=str(path),
     )
     checks.check_boxes(truth, fractions=parsed.fractions)
@@ -229,6 +243,8 @@ def _detections(
         _parse(path, "detections", given if labelled is None else labelled),
     )
     assert parsed.score is not None
+    if not parsed.has_scores:
+        log.info("%s has no scores, so every box gets the score 1.", path)
     refuse_unusable(parsed.xywh, "box", origin, parsed.records.where)
     refuse_unusable(parsed.score, "score", origin, parsed.records.where)
     images, order = _with_known_sizes(parsed.images), None

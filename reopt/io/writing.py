@@ -27,7 +27,7 @@ def write_detections(detections: Detections, path: AnyPath, format: str | None =
             path, "lies within the input, and would be read as part of it. Choose another output."
         )
     target = _target(path, format, own)
-    if target is own and output.parsed:
+    if target is own and output.parsed and (output.parsed.has_scores or not output.edits.rescored.any()):
         content = output.parsed.records.rewritten(output.edits)
     elif write := target.function("write"):
         content = write(output, path)

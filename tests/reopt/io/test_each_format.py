@@ -213,16 +213,38 @@ def test_an_unused_category_may_repeat_a_name(tmp_path):
     assert (truth.labels, truth.names) == (reopt.Labels.of(NAMES), ["person", "car"])
 
 
-def test_lvis_is_read_as_coco_and_says_so(tmp_path, caplog):
+def test_lvis_says_which_classes_were_looked_for(tmp_path):
     dataset = coco_dataset(Sample())
     for image in dataset["images"]:
         image |= {"neg_category_ids": [], "coco_url": f"http://example.org/val/{image.pop('file_name')}"}
+    dataset["images"][1] |= {"neg_category_ids": [4, 5], "not_exhaustive_category_ids": [2]}
+    dataset["categories"][2]["frequency"] = "r"
+    truth = reopt.read_truth(save(tmp_path / "t.json", dataset))
+    assert truth.images.file_names[0] == "ulm_000000_000019.png"
+    assert truth.coverage.absent == {100: set(), 101: {4, 5}, 102: set()}
+    assert (truth.coverage.incomplete[101], truth.coverage.frequency) == ({2}, {2: "r"})
+    assert reopt.read_truth(coco_truth(Sample(), tmp_path)).coverage is None
+
+
+@pytest.mark.parametrize("suffix", [".json", ".jsonl", ".csv", ".parquet"])
+def test_detections_without_any_score_get_one(suffix, tmp_path, caplog):
+    rows = [[100 + image, label, box] for image, label, box in Sample().objects]
+    path = save_rows(tmp_path / f"d{suffix}", rows, ["image_id", "category_id", "bbox"])
     with caplog.at_level(logging.INFO):
-        assert (
-            reopt.read_truth(save(tmp_path / "t.json", dataset)).images.file_names[0]
-            == "ulm_000000_000019.png"
-        )
-    assert "protocol is not applied" in caplog.text
+        _, found = reopt.read_pair(coco_truth(Sample(), tmp_path), path)
+    assert found.score.tolist() == [1, 1]
+    assert caplog.text.count("has no scores") == 1
+    reopt.write_detections(replace(found, score=[0.25, 1]), tmp_path / f"out{suffix}")
+    assert reopt.read_detections(tmp_path / f"out{suffix}").score.tolist() == [0.25, 1]
+    with pytest.raises(reopt.InputError, match="truth goes first"):
+        reopt.read_pair(path, tmp_path / "truth.json")
+
+
+@pytest.mark.parametrize("scores", [[{"score": 0.5}, {}], [{}, {"score": 0.5}]])
+def test_a_score_on_only_some_rows_is_an_error(scores, tmp_path):
+    records = [{"image_id": 1, "category_id": 4, "bbox": [1, 2, 30, 40]} | score for score in scores]
+    with pytest.raises(reopt.InputError, match=rf"record {scores.index({}) + 1}: `score` is missing"):
+        reopt.read_detections(save(tmp_path / "d.json", records))
 
 
 def ultralytics(tmp_path, *ids):
