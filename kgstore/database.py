@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import neo4j
 from neo4j import exceptions
 
-from kgstore.errors import QueryError, ServerError
+from kgstore.support.errors import QueryError, ServerError
 from kgstore_cypher import statement
 
 if TYPE_CHECKING:

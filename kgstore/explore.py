@@ -8,10 +8,10 @@ from typing import Any
 import neo4j
 
 from kgstore.database import Database
-from kgstore.errors import NotFoundError, QueryError
 from kgstore.knowledge.concepts import Concepts
 from kgstore.knowledge.names import LabelMap, forms
 from kgstore.runs import View
+from kgstore.support.errors import NotFoundError, QueryError
 from kgstore.table import Table
 from reopt.support.errors import SettingError
 

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Iterator
 
 from kgstore.database import Database
-from kgstore.errors import QueryError, ServerError
+from kgstore.support.errors import QueryError, ServerError
 
 _OURS = re.compile(r"kgstore-walk-[0-9a-f]{32}")
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from kgstore.database import Database
-from kgstore.errors import NotFoundError
 from kgstore.relations import NEGATIVE
+from kgstore.support.errors import NotFoundError
 
 Result = TypeVar("Result")
 Kind = Literal["conceptnet", "edges", "dataset"]

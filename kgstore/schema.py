@@ -1,7 +1,7 @@
 """Which databases kgstore may use, and the mark that it leaves on them."""
 
 from kgstore.database import Database
-from kgstore.errors import ForeignDataError
+from kgstore.support.errors import ForeignDataError
 
 FORMAT = 1
 CONSTRAINTS = {"kgstore_concept": "store/unique_concepts", "kgstore_store": "store/unique_store"}

@@ -24,6 +24,7 @@ from reopt.support.files import AnyPath
 
 if TYPE_CHECKING:
     from kgstore.imports.facts import Facts
+    from kgstore.knowledge.counts import Counts
     from kgstore.knowledge.export import Source
     from reopt.data.similarity import Similarity
     from reopt.data.truth import Truth
@@ -95,6 +96,11 @@ class Store:
         self._database = database
         return database
 
+    @property
+    def is_new(self) -> bool:
+        """Whether this is a managed store that has never held anything. Asking starts no server."""
+        return self.server is not None and not self.server.database_folder.exists()
+
     def _checked(self) -> Database:
         schema.check(database := self.database)
         return database
@@ -135,7 +141,7 @@ class Store:
         from kgstore.imports import download, dump, offline
 
         # A server that has never run is started only once its database is built.
-        if not self.server or self.server.database_folder.exists():
+        if not self.is_new:
             self._checked()
         path = path or download.official_dump()
         facts = dump.read_dump(path)
@@ -238,6 +244,32 @@ class Store:
         if write and schema.is_free(self.database):
             schema.claim(self.database)
         return explore.query(self.database, cypher, parameters or {}, write)
+
+
+def hybrid(
+    store: Store | None,
+    counts: "Counts",
+    labels: Sequence[str] | None = None,
+    *,
+    gamma: float | None = None,
+    walk: Walk | None = None,
+    mapping: LabelMap | None = None,
+    allow_missing: bool = False,
+) -> "Similarity":
+    """S from walks on the graph that joins labels seen together more than γ times (Nies, 2023).
+
+    The block engine needs no `store`.
+    """
+    from kgstore.knowledge import sources
+
+    walk, database = walk or Walk(), None
+    if walk.engine == "gds":
+        if store is None:
+            raise SettingError("The GDS engine needs a store. Pass one, or Walk(engine='block').")
+        database = store.database
+    return sources.hybrid(
+        database, counts, labels, gamma=gamma, walk=walk, mapping=mapping, allow_missing=allow_missing
+    )
 
 
 def _names(labels: LabelSet) -> tuple[str, ...]:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from kgstore.database import Database
-from kgstore.errors import ForeignDataError
 from kgstore.imports.batches import in_batches
 from kgstore.knowledge.counts import Counts
 from kgstore.runs import Import, View
+from kgstore.support.errors import ForeignDataError
 
 
 def write(database: Database, counts: Counts, run: str) -> None:

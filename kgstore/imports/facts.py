@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgstore.database import Database
-from kgstore.errors import ServerError
 from kgstore.imports.batches import in_batches
 from kgstore.relations import NEGATIVE
 from kgstore.runs import Import
+from kgstore.support.errors import ServerError
 from reopt.support.arrays import Floats, Ints, offsets_of
 from reopt.support.errors import InputError
 from reopt.support.files import AnyPath

@@ -14,11 +14,11 @@ from pyarrow import csv
 
 from kgstore import projections, schema
 from kgstore.database import Database
-from kgstore.errors import ServerError
 from kgstore.imports.facts import Facts
 from kgstore.runs import Import
 from kgstore.server import java
 from kgstore.server.managed import ManagedServer
+from kgstore.support.errors import ServerError
 from reopt.support.progress import progress
 
 if TYPE_CHECKING:

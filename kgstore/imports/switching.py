@@ -9,10 +9,10 @@ from pathlib import Path
 
 from kgstore import schema
 from kgstore.database import Database
-from kgstore.errors import ServerError
 from kgstore.imports.batches import in_batches
 from kgstore.knowledge.concepts import Concepts
 from kgstore.runs import Import, Kind, View
+from kgstore.support.errors import ServerError
 from reopt.support.errors import SettingError
 
 log = logging.getLogger(__name__)

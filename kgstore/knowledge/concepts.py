@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kgstore import schema
-from kgstore.errors import NoConceptsError
 from kgstore.knowledge.names import LabelMap, concept_name, forms, mapper
 from kgstore.runs import View
+from kgstore.support.errors import NoConceptsError
 from reopt.data.names import normalise
 
 _SUGGESTIONS = 3

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Literal, get_args
 import numpy as np
 
 from kgstore.database import Database
-from kgstore.errors import MissingLabelsError, NotFoundError
 from kgstore.knowledge.concepts import Concepts, Meaning
 from kgstore.knowledge.facts import Edges, read_facts
 from kgstore.knowledge.names import LabelMap
 from kgstore.runs import View, consistently
+from kgstore.support.errors import MissingLabelsError, NotFoundError
 from kgstore.walks.settings import Walk
 from reopt.data.similarity import Similarity
 from reopt.support.errors import SettingError
@@ -72,7 +72,7 @@ def similarity(store: "Store", request: Request) -> Similarity:
         return sources.frequency(counts, labels, mapping=mapping, allow_missing=request.allow_missing)
     _report_gamma(counts, request.gamma)
     return sources.hybrid(
-        store,
+        database,
         counts,
         labels,
         gamma=request.gamma,

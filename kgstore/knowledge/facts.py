@@ -5,8 +5,8 @@ from importlib import import_module
 
 import numpy as np
 
-from kgstore.errors import ForeignDataError
 from kgstore.runs import View
+from kgstore.support.errors import ForeignDataError
 from reopt.support.arrays import Floats, Ints
 from reopt.support.progress import progress
 

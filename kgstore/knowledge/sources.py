@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from kgstore.errors import MissingLabelsError
 from kgstore.knowledge.counts import Counts
 from kgstore.knowledge.names import LabelMap, mapper
+from kgstore.support.errors import MissingLabelsError
 from kgstore.walks.settings import Walk
 from reopt.data.cooccurrence import frequency_values
 from reopt.data.names import positions
@@ -18,7 +18,7 @@ from reopt.support.errors import SettingError
 from reopt.support.wording import some
 
 if TYPE_CHECKING:
-    from kgstore.store import Store
+    from kgstore.database import Database
 
 Names = Sequence[str] | None
 
@@ -35,7 +35,7 @@ def frequency(
 
 
 def hybrid(
-    store: "Store | None",
+    database: "Database | None",
     counts: Counts,
     labels: Names = None,
     *,
@@ -46,14 +46,11 @@ def hybrid(
 ) -> Similarity:
     """Walks on the graph that joins labels seen together more than γ times (Nies, 2023).
 
-    The block engine needs no `store`.
+    The block engine needs no `database`.
     """
     from kgstore.walks.solve import similarities
 
     chosen = walk or Walk()
-    if chosen.engine == "gds" and store is None:
-        raise SettingError("The GDS engine needs a store. Pass one, or Walk(engine='block').")
-    database = store.database if store and chosen.engine == "gds" else None
     edges = sparse.csr_array(linked(counts, gamma), dtype=float)
     undirected = Walk(chosen.restart, engine=chosen.engine)
     return _selected(

@@ -7,12 +7,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, Literal
 
-from kgstore.errors import NoConceptsError
 from kgstore.knowledge.counts import Counts
 from kgstore.knowledge.names import LabelMap
-from kgstore.knowledge.sources import frequency, hybrid, hybrid_graph
+from kgstore.knowledge.sources import frequency, hybrid_graph
 from kgstore.pipeline.background import Background
-from kgstore.store import Store, connect
+from kgstore.store import Store, connect, hybrid
+from kgstore.support.errors import NoConceptsError
 from kgstore.walks.settings import Walk
 from reopt.data.detections import Detections
 from reopt.data.labels import Labels

@@ -12,7 +12,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from kgstore.errors import ServerError
+from kgstore.support.errors import ServerError
 from reopt.support.progress import progress
 
 log = logging.getLogger(__name__)

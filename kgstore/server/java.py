@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from kgstore.errors import ServerError
+from kgstore.support.errors import ServerError
 
 _FLAGS = (
     "-Dfile.encoding=UTF-8",

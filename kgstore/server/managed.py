@@ -19,8 +19,8 @@ import platformdirs
 import psutil
 from filelock import FileLock, Timeout
 
-from kgstore.errors import ServerError
 from kgstore.server import jars, java
+from kgstore.support.errors import ServerError
 from reopt.support.progress import progress
 
 log = logging.getLogger(__name__)

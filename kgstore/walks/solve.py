@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from kgstore.errors import ServerError
+from kgstore.support.errors import ServerError
 from kgstore.walks import block, gds, series
 from kgstore.walks.reduction import System, reduce
 from kgstore.walks.settings import Walk
