@@ -21,9 +21,10 @@ def evaluate(
         Path | None,
         Option(metavar="DETECTIONS", help="Also give each change from these, with a 95% paired interval."),
     ] = None,
-    protocol: options.Protocol = "coco",
+    protocol: options.Protocol = None,
     max_dets: Annotated[
-        int | None, Option(metavar="N", help="The most rows that count. Default: 100, and no cap for voc07.")
+        int | None,
+        Option(metavar="N", help="The most rows that count. Default: 100; for lvis 300; for voc07 no cap."),
     ] = None,
     as_json: options.AsJson = False,
     verify: Annotated[
@@ -32,6 +33,7 @@ def evaluate(
     report: Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report here.")] = None,
     resamples: Annotated[int, Option(metavar="N", help="Bootstrap resamples for the intervals.")] = 1000,
     seed: options.Seed = 0,
+    groups: options.Groups = None,
     labels: options.LabelsOption = None,
     images: options.ImagesOption = None,
     ignore_unknown: options.IgnoreUnknown = False,
@@ -44,9 +46,10 @@ def evaluate(
     from reopt.metrics.verify import TOLERANCE, reference_name
     from reopt.support.files import refuse_overwrite
 
-    rules = Protocol.named(protocol, max_dets)
+    Protocol.named(protocol or "coco", max_dets)  # Refuse a wrong option before any file is read.
     if report:
-        refuse_overwrite(report, [truth, detections, baseline, labels, images])
+        refuse_overwrite(report, [truth, detections, baseline, labels, images, groups])
+    given = options.given_groups(groups)
     wanted, found = reopt.read_pair(truth, detections, labels=labels, images=images)
     before = reopt.read_against(wanted, baseline, labels, images) if baseline else None
     result = reopt.evaluate(
@@ -59,6 +62,7 @@ def evaluate(
         verify=verify,
         resamples=resamples,
         seed=seed,
+        groups=given,
     )
     if as_json:
         print(json.dumps(result.to_dict(), indent=2))
@@ -66,7 +70,8 @@ def evaluate(
         _show_classes(result)
         _show_metrics(result)
     if verify:
-        terminal.say(f"Verified: every metric is within {TOLERANCE:g} of {reference_name(rules)}.")
+        reference = reference_name(result.matches.protocol)
+        terminal.say(f"Verified: every metric is within {TOLERANCE:g} of {reference}.")
     if report:
         reopt.write_report(result, report, inputs={"Command": terminal.command_line("reopt", *sys.argv[1:])})
         terminal.say(f"Next: open {report} in a browser.")
@@ -94,7 +99,7 @@ def _show_classes(result: "Evaluation") -> None:
 
 
 def _show_metrics(result: "Evaluation") -> None:
-    from reopt.metrics import interval, points, signed
+    from reopt.metrics import independent_scenes, interval, points, signed
 
     title = f"Metric ({result.protocol})"
     if not result.baseline:
@@ -108,8 +113,10 @@ def _show_metrics(result: "Evaluation") -> None:
             for name, change in result.change.items()
         ],
     )
+    terminal.show()
+    terminal.show_prose(independent_scenes(result.scenes or 0, len(result.matches.truth.images)))
     if moved := result.movement:
         terminal.show(
-            f"\nChange in score, over each image's best 100: mean {moved.mean:+z.4f}, maximum "
+            f"Change in score, over each image's best 100: mean {moved.mean:+z.4f}, maximum "
             f"{moved.maximum:+z.4f}, minimum {moved.minimum:+z.4f}, standard deviation {moved.deviation:.4f}"
         )

@@ -1,9 +1,12 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from reopt.metrics import GivenGroups
 
 TruthFile = Annotated[
     Path, Argument(metavar="TRUTH", help="Ground truth: COCO JSON, VOC XML, YOLO, Cityscapes or a table.")
@@ -28,7 +31,30 @@ IgnoreUnknown = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option("--seed", min=0, max=2**31 - 1, help="The same seed gives the same result.")]
-Protocol = Annotated[str, Option(metavar="coco|voc07|paper", help="The rules to score by.")]
+Protocol = Annotated[
+    str | None,
+    Option(
+        metavar="coco|voc07|lvis|paper",
+        help="The rules to score by. Default: lvis where the truth has LVIS's lists, and otherwise coco.",
+    ),
+]
+Groups = Annotated[
+    str | None,
+    Option(
+        "--groups",
+        metavar="FILE.csv|none",
+        help="Which images are related, in the columns image and group. Default: find them.",
+    ),
+]
+
+
+def given_groups(option: str | None) -> "GivenGroups":
+    """`--groups`, as Python takes it."""
+    from reopt.io.tables.groups import read_groups
+
+    if option is None:
+        return None
+    return "none" if option.lower() == "none" else read_groups(option)
 
 
 def reading(labels: str | None, images: Path | None, ignore_unknown: bool) -> list[object]:

@@ -10,6 +10,7 @@ from reopt.data.detections import Detections
 from reopt.data.joining.join import join
 from reopt.data.truth import Truth
 from reopt.metrics.bootstrap import Change, changes, draw_images
+from reopt.metrics.groups import GivenGroups, find_groups
 from reopt.metrics.matching import Matches, match
 from reopt.metrics.movement import Movement, movement
 from reopt.metrics.summary import by_class, mean_of_defined, resampled
@@ -35,11 +36,13 @@ class Evaluation:
     baseline: "Evaluation | None" = None
     change: dict[str, Change] = field(default_factory=dict)
     """For each metric, the difference from the baseline with its 95% interval. Empty without a baseline."""
+    scenes: int | None = None
+    """How many groups of related images the intervals rest on. None without a baseline."""
     settings: dict[str, Any] = field(default_factory=dict)
 
     @property
     def protocol(self) -> str:
-        """`coco`, `voc07` or `paper`."""
+        """`coco`, `voc07`, `lvis` or `paper`."""
         return self.matches.protocol.name
 
     @cached_property
@@ -54,7 +57,7 @@ class Evaluation:
             for name, each in self.change.items()
         }
         plain = {"protocol": self.protocol, "metrics": self.metrics, "classes": self.classes}
-        return plain | ({"change": change} if self.baseline else {})
+        return plain | ({"change": change, "scenes": self.scenes} if self.baseline else {})
 
     def to_pandas(self, classes: bool = False) -> "pd.DataFrame":
         """A row for each metric, or with `classes` for each class."""
@@ -86,16 +89,19 @@ def evaluate(
     detections: Detections,
     *,
     baseline: Detections | None = None,
-    protocol: str = "coco",
+    protocol: str | None = None,
     max_dets: int | None = None,
     ignore_unknown: bool = False,
     verify: bool = False,
     resamples: int = 1000,
     seed: int = 0,
+    groups: GivenGroups = None,
 ) -> Evaluation:
-    """Score detections against the truth, under the protocol `coco`, `voc07` or `paper`.
+    """Score detections against the truth, under the protocol `coco`, `voc07`, `lvis` or `paper`.
 
-    With a `baseline`, each metric's change gets a 95% interval from a paired bootstrap over images.
+    The default is `lvis` where the truth lists the classes that were checked, and otherwise `coco`.
+    With a `baseline`, each metric's change gets a 95% interval from a paired bootstrap over groups of
+    related images. Those are found, unless `groups` maps images to them or is "none".
     `verify` computes the metrics again with a slow reference, and raises if they differ.
     """
     if not 1 <= resamples <= MAX_RESAMPLES:
@@ -111,10 +117,12 @@ def evaluate(
     settings = {"protocol": result.protocol, "max_dets": max_dets}
     if baseline is None:
         return replace(result, settings=settings)
-    before, draws = scored(baseline), draw_images(truth.images, resamples, seed)
+    before = scored(baseline)
+    scene = find_groups(truth, [before.matches.detections], groups)
+    draws = draw_images(truth.images, resamples, seed, groups=scene)
     change = changes(resampled(before.matches, draws), resampled(result.matches, draws))
     settings |= {"resamples": resamples, "seed": seed}
-    return replace(result, baseline=before, change=change, settings=settings)
+    return replace(result, baseline=before, change=change, scenes=len(set(scene.tolist())), settings=settings)
 
 
 def evaluation_of(matches: Matches, verify: bool = False) -> Evaluation:

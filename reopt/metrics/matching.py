@@ -5,9 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from reopt.data.columns import frozen
 from reopt.data.detections import Detections
 from reopt.data.ranking import best_first, ranks_in_image
 from reopt.data.truth import Truth
+from reopt.metrics.coverage import fully_labelled
 from reopt.metrics.protocols import Protocol
 from reopt.support.arrays import Bools, Floats, Ints, offsets_of, rows_of
 from reopt.support.compiled import kernel, over_groups
@@ -41,7 +43,7 @@ class Matches:
 
     @cached_property
     def counted(self) -> Ints:
-        """A mask for each row: the thresholds at which it counts, being neither on a crowd nor capped."""
+        """A mask for each row: the thresholds at which it counts, being neither ignored nor capped."""
         return self.hit | self.miss_masks[:, 0] * (self.rank < self.protocol.cap)
 
     @property
@@ -68,16 +70,22 @@ class Matches:
 def match(
     truth: Truth,
     detections: Detections,
-    protocol: str = "coco",
+    protocol: str | None = None,
     max_dets: int | None = None,
     areas: bool = True,
 ) -> Matches:
     """Match detections that have the truth's images and labels. `areas=False` skips the three sizes."""
-    rules = Protocol.named(protocol, max_dets)
+    rules = Protocol.for_truth(truth, protocol, max_dets)
     if len(detections.images) != len(truth.images) or detections.labels.names != truth.labels.names:
         raise SettingError("match() needs the truth's images and labels. Join the detections to them first.")
     ranges = rules.area_ranges(areas)
-    excused = truth.crowd | truth.difficult if rules.devkit else truth.crowd
+    excused, crowd, object_label = truth.crowd, truth.crowd, truth.label
+    if rules.devkit:
+        excused = truth.crowd | truth.difficult
+    elif rules.federated:
+        # LVIS knows no crowds. It drops objects without area, which here get a class that no row has.
+        excused, crowd = truth.difficult | (truth.area <= 0), frozen(np.zeros(len(truth), bool))
+        object_label = frozen(np.where(truth.area > 0, truth.label, len(truth.labels)))
     counts = ~excused[:, None] & (ranges[:, 0] <= truth.area[:, None]) & (truth.area[:, None] <= ranges[:, 1])
 
     tie_order, _ = rows_of(detections.offsets, truth.images.id_order)
@@ -87,10 +95,13 @@ def match(
     rank: Ints = np.empty(len(detections), np.int64)
     reach = len(detections) if rules.caps_whole_image else max(rules.recall_caps.values())
     found = (queue, detections.offsets, np.ascontiguousarray(detections.xywh), detections.label)
-    wanted = (truth.offsets, np.ascontiguousarray(truth.xywh), truth.label, truth.crowd, counts)
-    settings = (len(truth.labels), rules.ious, ranges, reach, rules.devkit)
+    wanted = (truth.offsets, np.ascontiguousarray(truth.xywh), object_label, crowd, counts)
+    settings = (len(truth.labels) + 1, rules.ious, ranges, reach, rules.devkit)
     arguments = (*found, *wanted, *settings, hits, misses, rank)
     over_groups(lambda first, stop: _match(first, stop, *arguments), detections.offsets, _ROWS_WORTH_A_THREAD)
+    if rules.federated and truth.coverage:
+        has_area = detections.xywh[:, 2] * detections.xywh[:, 3] > 0
+        misses *= (fully_labelled(truth, truth.coverage, detections) & has_area)[:, None]
     if rules.caps_whole_image:
         rank = ranks_in_image(detections, detections.score)
     return Matches(truth, detections, rules, hits, misses, rank, counts, order)

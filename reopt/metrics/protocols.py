@@ -5,20 +5,21 @@ from typing import Self
 
 import numpy as np
 
+from reopt.data.truth import Truth
 from reopt.support.arrays import Floats
 from reopt.support.errors import SettingError
 
-NAMES = ("coco", "voc07", "paper")
 SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
 _ANY_SIZE = (0, 1e10)
 _NO_CAP = 2**62
+_USUAL_CAPS = {"coco": 100, "voc07": _NO_CAP, "lvis": 300, "paper": 100}
 # Computed as pycocotools does: a level that is one bit off moves AP in the fourth decimal.
 _COCO_IOUS = np.linspace(0.5, 0.95, 10)
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """`coco`, `voc07` or `paper`, with the most rows that count."""
+    """`coco`, `voc07`, `lvis` or `paper`, with the most rows that count."""
 
     name: str
     cap: int
@@ -26,12 +27,27 @@ class Protocol:
     @classmethod
     def named(cls, name: str, max_dets: int | None = None) -> Self:
         """The protocol of that name, with its usual cap unless `max_dets` replaces it."""
-        if name.lower() not in NAMES:
-            raise SettingError(f"There is no protocol {name!r}. Choose one of: {', '.join(NAMES)}.")
+        if name.lower() not in _USUAL_CAPS:
+            raise SettingError(f"There is no protocol {name!r}. Choose one of: {', '.join(_USUAL_CAPS)}.")
         if max_dets is not None and max_dets < 1:
             raise SettingError(f"--max-dets is {max_dets}. It must be 1 or more.")
-        usual = _NO_CAP if name.lower() == "voc07" else 100
-        return cls(name.lower(), min(max_dets or usual, _NO_CAP))
+        return cls(name.lower(), min(max_dets or _USUAL_CAPS[name.lower()], _NO_CAP))
+
+    @classmethod
+    def for_truth(cls, truth: Truth, name: str | None = None, max_dets: int | None = None) -> Self:
+        """Without a name, the truth's own: `lvis` if it lists the classes that were checked, else `coco`."""
+        rules = cls.named(("lvis" if truth.coverage else "coco") if name is None else name, max_dets)
+        if rules.federated and not truth.coverage:
+            raise SettingError(
+                f"--protocol lvis needs each image's `neg_category_ids`, and {truth.origin} has none. "
+                "Use --protocol coco."
+            )
+        return rules
+
+    @property
+    def federated(self) -> bool:
+        """Whether a row can be false only where its class was fully labelled, as in LVIS."""
+        return self.name == "lvis"
 
     @property
     def devkit(self) -> bool:
@@ -41,7 +57,7 @@ class Protocol:
     @property
     def caps_whole_image(self) -> bool:
         """Whether the cap counts an image's rows across classes."""
-        return self.name != "coco" and self.cap != _NO_CAP
+        return self.name == "paper" or (self.name != "coco" and self.cap != _NO_CAP)
 
     @property
     def ious(self) -> Floats:
@@ -56,7 +72,8 @@ class Protocol:
     @property
     def recall_caps(self) -> dict[str, int]:
         """Each recall metric over all sizes, and its cap."""
-        return ({} if self.devkit else {"AR1": 1, "AR10": 10}) | {self.recall_name: self.cap}
+        few = {} if self.devkit or self.federated else {"AR1": 1, "AR10": 10}
+        return few | {self.recall_name: self.cap}
 
     def area_ranges(self, by_size: bool) -> Floats:
         """The smallest and largest area that count: for all objects, then for each of `SIZES`."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reopt.metrics.coverage import frequency_bands
 from reopt.metrics.matching import Matches
 from reopt.metrics.protocols import SIZES
 from reopt.support.arrays import Bools, Floats, Ints
@@ -97,10 +98,12 @@ class _Ranked:
         ap = precision + 0 * objects[:, :, None]
         recall = found / (objects[:, :, None] * len(rules.ious))
         by_size = list(enumerate(SIZES, 1))[: sizes - 1]
+        bands = frequency_bands(truth.coverage, truth.labels) if rules.federated and truth.coverage else {}
         return (
             {"AP": ap[0].mean(axis=1)}
             | ({} if rules.devkit else {"AP50": ap[0, :, 0], "AP75": ap[0, :, 5]})
             | {f"AP_{name}": ap[size].mean(axis=1) for size, name in by_size}
+            | {name: np.where(band[:, None], ap[0].mean(axis=1), np.nan) for name, band in bands.items()}
             | {name: recall[0, :, cap] for cap, name in enumerate(rules.recall_caps, 1)}
             | {f"AR_{name}": recall[size, :, 0] for size, name in by_size}
         )

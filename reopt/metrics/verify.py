@@ -3,13 +3,14 @@
 import contextlib
 import io
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from reopt.data.boxes import Boxes
 from reopt.data.detections import Detections
-from reopt.data.truth import Truth
+from reopt.data.truth import Coverage, Truth
 from reopt.metrics.protocols import SIZES, Protocol
 from reopt.support.errors import UserError
 from reopt.support.progress import progress
@@ -23,6 +24,8 @@ class DisagreementError(UserError):
 
 def reference_name(rules: Protocol) -> str:
     """What `check` compares with."""
+    if rules.federated:
+        return "pycocotools under LVIS's rules"
     return "a plain implementation of the devkit's rule" if rules.devkit else "pycocotools"
 
 
@@ -45,6 +48,13 @@ def reference_metrics(truth: Truth, detections: Detections, rules: Protocol) -> 
     truth, detections = truth.take_images(by_id), detections.take_images(by_id)
     if rules.devkit:
         return _devkit(truth, _best_of_each_image(detections, rules.cap))
+    if rules.federated:
+        # LVIS has no crowds, and drops what has no area. pycocotools ignores an area of −1.
+        truth, detections = truth[truth.area > 0], _best_of_each_image(detections, rules.cap)
+        truth = replace(
+            truth, crowd=np.zeros(len(truth), bool), area=np.where(truth.difficult, -1, truth.area)
+        )
+        return _pycocotools(truth, detections[detections.xywh[:, 2:].prod(axis=1) > 0], rules)
     if not rules.caps_whole_image:
         return _pycocotools(truth, detections, rules)
     runs = {
@@ -88,7 +98,10 @@ def _pycocotools(truth: Truth, detections: Detections, rules: Protocol) -> dict[
         found = indexed(detections, area=detections.xywh[:, 2:].prod(axis=1), score=detections.score)
         run = COCOeval(wanted, found, "bbox")
         run.params.maxDets = caps
+        run.params.catIds = np.unique(truth.label).tolist() or [0]  # The others are undefined, and slow.
         run.evaluate()
+        if rules.federated and truth.coverage:
+            _excuse_unchecked(run.evalImgs, truth, truth.coverage)
         run.accumulate()
     # Its own summary looks for a cap of 100 whatever the cap is, so the means are taken here.
     precision, recall, main = run.eval["precision"], run.eval["recall"], caps.index(rules.cap)
@@ -100,7 +113,19 @@ def _pycocotools(truth: Truth, detections: Detections, rules: Protocol) -> dict[
     tables |= {name: recall[..., 0, caps.index(cap)] for name, cap in rules.recall_caps.items()}
     for size, name in enumerate(SIZES, 1):
         tables |= {f"AP_{name}": precision[..., size, main], f"AR_{name}": recall[..., size, main]}
+    if rules.federated and truth.coverage:
+        bands = [truth.coverage.frequency.get(truth.labels.ids[label]) for label in run.params.catIds]
+        tables |= {f"AP{band}": tables["AP"][..., [each == band for each in bands]] for band in "rcf"}
     return {name: _mean(table[table > -1]) for name, table in tables.items()}
+
+
+def _excuse_unchecked(outcomes: list[dict[str, Any] | None], truth: Truth, coverage: Coverage) -> None:
+    """Ignore each unmatched row of a class that was not looked for in its image, or not labelled fully."""
+    for outcome in filter(None, outcomes):
+        image, key = truth.images.ids[outcome["image_id"]], truth.labels.ids[outcome["category_id"]]
+        checked = outcome["gtIds"] or key in coverage.absent.get(image, ())
+        if not checked or key in coverage.incomplete.get(image, ()):
+            outcome["dtIgnore"] |= outcome["dtMatches"] == 0
 
 
 def _iou(one: list[float], other: list[float]) -> float:

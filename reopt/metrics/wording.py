@@ -2,7 +2,8 @@
 
 import math
 
-from reopt.metrics.bootstrap import Change
+from reopt.metrics.bootstrap import FEWEST_SCENES, Change
+from reopt.support.wording import counted
 
 
 def points(fraction: float | None) -> str:
@@ -32,3 +33,17 @@ def with_interval(change: Change) -> str:
     '+0.81 (+0.62 to +1.01)'
     """
     return "-" if math.isnan(change.value) else f"{signed(change.value)} ({interval(change)})"
+
+
+def independent_scenes(scenes: int, images: int) -> str:
+    """What the intervals rest on.
+
+    >>> independent_scenes(60, 1200)
+    'The 1,200 images show 60 independent scenes. Related images count as one.'
+    """
+    if scenes == images:
+        sentence = f"{counted(images, 'image').capitalize()}, each an independent scene."
+    else:
+        sentence = f"The {images:,} images show {counted(scenes, 'independent scene')}."
+        sentence += " Related images count as one."
+    return sentence + f" An interval needs {FEWEST_SCENES} scenes or more." * (scenes < FEWEST_SCENES)

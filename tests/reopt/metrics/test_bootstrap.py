@@ -41,10 +41,10 @@ def test_weights_of_0_and_1_give_a_subset():
         ap_ar(whole, among / 2)
 
 
-def test_draws_are_seeded_and_as_many_as_the_images():
+def test_draws_are_seeded_and_three_fewer_than_the_images():
     images = Images.of(list(range(30)))
     draws = draw_images(images, 20, seed=4)
-    assert (draws.sum(axis=0) == 30).all() and (draws[:, 0] == 1).all() and draws.max() > 1
+    assert (draws[:, 1:].sum(axis=0) == 27).all() and (draws[:, 0] == 1).all() and draws.max() > 1
     assert (draws == draw_images(images, 20, seed=4)).all() and (
         draws != draw_images(images, 20, seed=5)
     ).any()
@@ -61,6 +61,31 @@ def test_intervals_cover_a_true_change_of_zero_about_19_times_in_20():
         change = changes(*pair)["AP"]
         covered += change.low <= 0 <= change.high
     assert 88 <= covered <= 99
+
+
+def test_a_group_is_drawn_whole():
+    groups = np.arange(60) % 12
+    draws = draw_images(Images.of(list(range(60))), 50, groups=groups)
+    assert (draws == draws[groups]).all() and len(np.unique(draws, axis=0)) == 12
+
+
+@pytest.mark.parametrize("sizes", [[40] * 5, [20] * 8, [10] * 30, [60] * 4 + [1] * 80])
+def test_intervals_from_few_scenes_still_hold_the_mean_19_times_in_20(sizes):
+    groups, covered = np.repeat(np.arange(len(sizes)), sizes), 0
+    draws = draw_images(Images.of(list(range(len(groups)))), groups=groups)
+    for effects in np.random.default_rng(0).normal(0, 0.01, (1000, len(sizes))):
+        change = Change.between(np.zeros(1001), effects[groups] @ draws / draws.sum(axis=0))
+        covered += change.low <= 0 <= change.high
+    assert covered >= 900
+
+
+@pytest.mark.parametrize("groups", [np.arange(40) % 4, np.maximum(np.arange(40), 30)])
+def test_too_few_scenes_or_one_that_outweighs_the_rest_leave_any_change_possible(groups):
+    truth, detections = random_scenes(0, images=40)
+    draws = draw_images(truth.images, 20, groups=groups)
+    before, after = (resampled(match(truth, untied(detections, seed)), draws) for seed in (0, 1))
+    change = changes(before, after)["AP"]
+    assert change.value != 0 and (change.low, change.high) == (-1, 1)
 
 
 def test_a_change_is_paired_and_leaves_undefined_replicates_out():

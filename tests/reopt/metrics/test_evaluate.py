@@ -78,9 +78,11 @@ def evaluate(files, *arguments, ok=True):
 
 
 def test_json_with_a_baseline(files):
-    done = evaluate(files, "better.json", "--baseline", "worse.json", "--json", "--verify")
+    done = evaluate(
+        files, "better.json", "--baseline", "worse.json", "--json", "--verify", "--groups", "none"
+    )
     result = json.loads(done.stdout)
-    assert list(result) == ["protocol", "metrics", "classes", "change"]
+    assert list(result) == ["protocol", "metrics", "classes", "change", "scenes"]
     assert list(result["metrics"]) == list(result["change"]) == COCO_METRICS
     assert result["classes"] == {
         "[red]cat": {"AP": pytest.approx(1), "AR": 1},
@@ -95,7 +97,9 @@ def test_json_with_a_baseline(files):
 def test_tables(files):
     lines = [
         line.split()
-        for line in evaluate(files, "better.json", "--baseline", "worse.json").stdout.splitlines()
+        for line in evaluate(
+            files, "better.json", "--baseline", "worse.json", "--groups", "none"
+        ).stdout.splitlines()
     ]
     assert ["[red]cat", "12", "100.00", "100.00", "+50.00", "+0.00"] in lines
     assert ["dog", "0", "-", "-", "-", "-"] in lines
@@ -134,7 +138,9 @@ def test_the_report_never_replaces_an_input(files):
 
 def test_results_show_as_tables(files):
     truth, better = reopt.read_pair(files / "truth.json", files / "better.json")
-    result = reopt.evaluate(truth, better, baseline=reopt.read_against(truth, files / "worse.json"))
+    result = reopt.evaluate(
+        truth, better, baseline=reopt.read_against(truth, files / "worse.json"), groups="none"
+    )
     assert result.to_pandas().loc["AP"].tolist() == pytest.approx([1, 0.5, 0.5, 0.5, 0.5])
     assert result.to_pandas(classes=True).loc["[red]cat"].tolist() == pytest.approx([12, 1, 1, 0.5, 0])
     assert "<table" in result._repr_html_() and "AR100" in repr(result)

@@ -102,7 +102,12 @@ def test_sorting_sees_every_bit_of_a_score(seed, groups):
 
 
 @pytest.mark.parametrize(
-    ("options", "message"), [({"protocol": "lvis"}, "coco, voc07"), ({"max_dets": 0}, "1 or more")]
+    ("options", "message"),
+    [
+        ({"protocol": "kitti"}, "coco, voc07"),
+        ({"protocol": "lvis"}, "neg_category_ids"),
+        ({"max_dets": 0}, "1 or more"),
+    ],
 )
 def test_refuses_unknown_settings(options, message):
     with pytest.raises(SettingError, match=message):
