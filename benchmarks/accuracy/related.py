@@ -3,19 +3,32 @@
 Each generator takes a truth and its joined detections, and uses all of their images. `plain` picks some.
 """
 
+import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from reopt import Detections, Images, Truth
+from benchmarks.accuracy.sets import table
+from reopt import Detections, Images, Truth, read_pair
 from reopt.data.geometry import from_corners
+from reopt.data.joining.join import join
 from reopt.metrics import find_groups
 from reopt.support.arrays import Floats, Ints
 
 Boxes = TypeVar("Boxes", Truth, Detections)
 _LEAST_VISIBLE = 0.3
+_SETS = {
+    "SSD300": ("voc07/test-truth", "voc07/ssd300"),
+    "YOLOv2": ("voc07/test-truth", "voc07/yolov2"),
+    "unnamed": ("voc07/test-truth", "voc07/unnamed"),
+    "Frustum": ("kitti/val-truth", "kitti/frustum"),
+    "DETR": ("coco/detr-truth", "coco/detr"),
+    "OWL-ViT": ("coco/owlvit-truth", "coco/owlvit"),
+    "YOLOv8n": ("coco/yolov8n-truth", "coco/yolov8n"),
+}
 
 
 class Sample(NamedTuple):
@@ -185,3 +198,47 @@ def recall_and_false_links(sample: Sample) -> tuple[float, float]:
     related = np.unique(sample.origin, return_counts=True)[1]
     recall = together @ (together - 1) / max(related @ (related - 1), 1)
     return float(recall), (cells.shape[1] - groups.max() - 1) / len(related)
+
+
+def _column(truth: Truth, detections: Detections) -> dict[str, str]:
+    """One real set's figures."""
+    rough, seed = Noise(pixels=4, odds=0.5, dropped=0.5), 7
+
+    def some(images: int) -> tuple[Truth, Detections]:
+        return plain(truth, detections, images, seed)[:2]
+
+    def sizes(sample: Sample) -> Ints:
+        groups = find_groups(sample.truth, [sample.detections])
+        return np.bincount(groups)[groups]
+
+    samples = {
+        "60 images, 20 copies": copied(*some(60), 20, seed),
+        "200 images, 2 mirrored copies, rough": flipped(*some(200), 2, seed, rough),
+        "100 images, 5 crops to 70%": cropped(*some(100), 5, seed, least=0.7, resized=False),
+        "100 images, 5 resized crops to 60%, rough": cropped(*some(100), 5, seed, rough, least=0.6),
+        "30 clips of 40 frames": drifting(*some(30), 40, seed, speed=5),
+        "100 clips of 8 frames, rough": drifting(*some(100), 8, seed, rough, speed=8),
+    }
+    cells = {name: "{:.0%} / {:.0%}".format(*recall_and_false_links(each)) for name, each in samples.items()}
+    alone = {
+        "Plain: alone": Sample(truth, detections, np.arange(len(truth.images))),
+        "Fixed camera: alone": fixed_camera(*some(400), 3, seed),
+    }
+    cells |= {name: f"{np.mean(sizes(each) == 1):.1%}" for name, each in alone.items()}
+    return cells | {
+        "One long pan: stays a stretch": f"{np.median(sizes(panning(*some(80), 20, seed))) / 20:.1f}"
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy.related", description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder of real data")
+    data, columns = parser.parse_args().data, []
+    for names in _SETS.values():
+        truth, found = read_pair(*(data / f"{name}.json.gz" for name in names))
+        columns.append(_column(truth, join(found, truth.labels, truth.images).detections))
+    print(table(["", *_SETS], ([row, *(column[row] for column in columns)] for row in columns[0])))
+
+
+if __name__ == "__main__":
+    main()

@@ -97,7 +97,7 @@ def _fill_spreads(rows: np.ndarray, offsets: Ints) -> None:
             axis, at = side % 2, mark.sides[side]
             nearest = abs(at - mark.frame[axis] * (side // 2))
             if nearest > _BORDER_PIXELS:
-                nearest = min(nearest, (mark.sides[axis + 2] - mark.sides[axis]) / 2)
+                nearest = min(nearest, max((mark.sides[axis + 2] - mark.sides[axis]) / 2, 15.0))
                 for earlier in range(offsets[mark.image], row):
                     nearest = min(nearest, abs(at - rows[earlier].sides[side]))
                 mark.spread[side] = max(nearest, 0.1)

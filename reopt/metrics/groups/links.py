@@ -7,6 +7,7 @@ import numpy as np
 from reopt.metrics.groups.alignment import compare
 from reopt.metrics.groups.candidates import candidates
 from reopt.metrics.groups.landmarks import Landmarks
+from reopt.metrics.groups.motion import likeness
 from reopt.support.arrays import Bools, Ints
 
 _BY_CHANCE = 3.5
@@ -15,7 +16,10 @@ _LEAST_EVIDENCE = 4.5
 _SOME_RELATED, _MOST_RELATED = 0.3, 0.65
 """As the share of images with a clear match rises between these, the evidence needed falls to the least."""
 _RANDOM_PAIRS = 1000
-_LEAST_EXCESS = 0.1
+_RARELY = 0.03
+"""Neighbours are alike if only this share of random pairs are more so."""
+_LEAST_EXCESS = 0.15
+"""An order tells if its neighbours match half again as often as random pairs, and by this share more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,30 +39,39 @@ def links_of(marks: Landmarks, orders: list[Ints]) -> Links:
     """`orders` lists pairs of images that are neighbours, such as by id and by frame number."""
     count = len(marks.offsets) - 1
     anchors = candidates(marks)
-    evidence, partners = compare(marks, anchors)
+    pairs, (evidence, partners) = marks.rows["image"][anchors[:, ::2]], compare(marks, anchors)
     by_chance = np.log(count) + _BY_CHANCE
     clear = evidence > by_chance
-    related = len(np.unique(marks.rows["image"][anchors[clear]])) / count
+    related = len(np.unique(pairs[clear])) / count
     kept = evidence > np.interp(related, [_SOME_RELATED, _MOST_RELATED], [by_chance, _LEAST_EVIDENCE])
-    found = [(anchors[kept], evidence[kept], partners[kept], clear[kept])]
+    found = [(pairs[kept], evidence[kept], partners[kept], clear[kept])]
 
-    # Where neighbours match far more often than random pairs do, any evidence at all links them.
-    random = np.random.default_rng(0).integers(count, size=(_RANDOM_PAIRS, 2))
-    usual = int((compare(marks, _first_landmarks(marks, random))[0] > 0).sum()) / _RANDOM_PAIRS
+    # Where neighbours match far more often than random pairs do, little evidence is enough to link them.
+    random = _comparable(marks, np.random.default_rng(0).integers(count, size=(_RANDOM_PAIRS, 2)))
+    random_evidence, random_likeness = compare(marks, _anchored(marks, random))[0], likeness(marks, random)[0]
+    unusual = np.quantile(np.append(random_likeness, 0), 1 - _RARELY)
+    usual = ((random_evidence > 0) | (random_likeness > unusual)).sum() / max(len(random), 1)
     telling = []
-    for pairs in orders:
-        anchors = _first_landmarks(marks, pairs)
-        evidence, partners = compare(marks, anchors)
-        telling.append(int(np.count_nonzero(evidence > 0)) > len(pairs) * (1.5 * usual + _LEAST_EXCESS))
-        kept = evidence > (0 if telling[-1] else by_chance)
-        found.append((anchors[kept], evidence[kept] + by_chance, partners[kept], kept[kept]))
+    for pairs in (_comparable(marks, order) for order in orders):
+        (evidence, partners), (alike, moved) = compare(marks, _anchored(marks, pairs)), likeness(marks, pairs)
+        matched = (evidence > 0) | (alike > unusual)
+        telling.append(bool(matched.sum() > len(pairs) * (1.5 * usual + _LEAST_EXCESS)))
+        kept = matched if telling[-1] else evidence > by_chance
+        partners = np.where(
+            ((moved >= 0).sum(axis=1) > (partners >= 0).sum(axis=1))[:, None], moved, partners
+        )
+        strength = by_chance + np.maximum(evidence, alike)
+        found.append((pairs[kept], strength[kept], partners[kept], kept[kept]))
 
-    anchors, evidence, partners, clear = map(np.concatenate, zip(*found, strict=True))
-    order = np.argsort(-evidence, kind="stable")
-    return Links(marks.rows["image"][anchors[order, ::2]], partners[order], clear[order], telling)
+    pairs, strength, partners, clear = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(-strength, kind="stable")
+    return Links(pairs[order], partners[order], clear[order], telling)
 
 
-def _first_landmarks(marks: Landmarks, pairs: Ints) -> Ints:
-    """Anchors for those pairs of different images that both have landmarks."""
-    usable = (np.diff(marks.offsets)[pairs] > 0).all(axis=1) & (pairs[:, 0] != pairs[:, 1])
-    return np.repeat(marks.offsets[pairs[usable]], 2, axis=1)
+def _comparable(marks: Landmarks, pairs: Ints) -> Ints:
+    """The pairs of different images that both have landmarks."""
+    return pairs[(np.diff(marks.offsets)[pairs] > 0).all(axis=1) & (pairs[:, 0] != pairs[:, 1])]
+
+
+def _anchored(marks: Landmarks, pairs: Ints) -> Ints:
+    return np.repeat(marks.offsets[pairs], 2, axis=1)

@@ -7,7 +7,7 @@ from reopt.metrics.groups.links import Links
 from reopt.support.arrays import Bools, Floats, Ints
 from reopt.support.compiled import kernel
 
-_STAYS_A_STRETCH = 8
+_STAYS_A_STRETCH = 6
 """A stretch grows to this many times as long as an object stays, and has at least half of that."""
 
 
