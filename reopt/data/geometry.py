@@ -1,5 +1,8 @@
 """Converting between the ways to write a box. Each takes and gives rows × 4."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from reopt.support.arrays import Floats
@@ -23,3 +26,17 @@ def from_centres(boxes: Floats) -> Floats:
 def to_centres(xywh: Floats) -> Floats:
     """The inverse of `from_centres`."""
     return np.concatenate([xywh[:, :2] + xywh[:, 2:] / 2, xywh[:, 2:]], axis=1)
+
+
+@dataclass(frozen=True)
+class Convention:
+    """What the four numbers of a file's boxes mean."""
+
+    name: str
+    to_xywh: Callable[[Floats], Floats]
+    from_xywh: Callable[[Floats], Floats]
+
+
+TOP_LEFT = Convention("the top left corner and the size", np.asarray, np.asarray)
+CORNERS = Convention("two corners", from_corners, to_corners)
+CENTRE = Convention("the centre and the size", from_centres, to_centres)

@@ -44,6 +44,11 @@ class Images:
         """Whether every image's size is known."""
         return not np.isnan(self.sizes).any()
 
+    def with_known_sizes(self) -> "Images":
+        """The same, with NaN for a size of 0 or less, which tools write for one that they do not know."""
+        known = ((self.sizes > 0) & np.isfinite(self.sizes)).all(axis=1, keepdims=True)
+        return replace(self, sizes=np.where(known, self.sizes, np.nan))
+
     @cached_property
     def id_order(self) -> Ints:
         """Positions by rising id. Ids that are all digits sort as numbers, whether or not they are text."""

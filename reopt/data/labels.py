@@ -1,5 +1,6 @@
 """Class names, and the numbers that files give them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -7,6 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from reopt.support.errors import InputError
+from reopt.support.files import AnyPath
+from reopt.support.limits import refuse_many_labels
 
 
 class Numbering(Enum):
@@ -67,3 +70,17 @@ class Labels:
     def __reduce__(self) -> tuple[Any, ...]:
         # Text hashes differently in each process, so the remembered hash must not travel.
         return Labels, (self.names, self.ids, self.named, self.numbering)
+
+
+_GAPS = ("", "N/A", "__background__")
+"""Names that only hold the place of an unused id, as in torchvision's and DETR's lists."""
+
+
+def checked(labels: Labels, origin: AnyPath) -> Labels:
+    """The real classes of a list, which must be few enough, and no two alike."""
+    refuse_many_labels(len(labels), origin)
+    for what, values in (("name", labels.names), ("id", labels.ids)):
+        for value, count in Counter(values).items():
+            if count > 1 and value not in _GAPS:
+                raise InputError(origin, f"{count} classes have the {what} {value!r}. Give each its own.")
+    return labels.take(position for position, name in enumerate(labels.names) if name not in _GAPS)

@@ -12,8 +12,7 @@ from PIL.Image import Image
 
 from reopt.data.builtin_labels import COCO
 from reopt.data.geometry import from_centres, from_corners
-from reopt.data.labels import Labels
-from reopt.io.label_files import checked
+from reopt.data.labels import Labels, checked
 from reopt.support.arrays import Floats, Ints
 from reopt.support.errors import InputError, SettingError
 

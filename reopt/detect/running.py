@@ -9,8 +9,9 @@ from PIL import Image, ImageOps
 
 from reopt.data.detections import Detections
 from reopt.data.images import Images
+from reopt.io.folders import opened
 from reopt.io.label_files import LabelsSpec, read_labels
-from reopt.io.pictures import opened, read_images
+from reopt.io.pictures import read_images
 from reopt.support.compiled import in_threads
 from reopt.support.errors import InputError, MissingExtraError, SettingError
 from reopt.support.files import AnyPath

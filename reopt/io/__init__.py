@@ -1,1 +1,1 @@
-"""Files of truth, detections, labels and S. `registry.py` lists the formats; each has a module."""
+"""Files and other packages' objects, to and from `reopt.data`. `registry.py` lists the formats."""

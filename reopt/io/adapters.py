@@ -7,19 +7,21 @@ each. `image_id` says which images these are; only a comparison with ground trut
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import PureWindowsPath
+from itertools import accumulate
+from math import inf
 from typing import Any
 
 import numpy as np
 
-from reopt.data.columns import refuse_unusable
+from reopt.data.columns import frozen, refuse_unusable
 from reopt.data.detections import Detections
 from reopt.data.geometry import from_corners
 from reopt.data.images import ImageId, Images
-from reopt.data.joining.join import with_labels
-from reopt.data.labels import Labels, Numbering
-from reopt.io import checks
-from reopt.io.label_files import LabelsSpec, checked, read_labels
+from reopt.data.joining.classes import completed
+from reopt.data.labels import Labels, Numbering, checked
+from reopt.io.checks.boxes import check_frames
+from reopt.io.label_files import LabelsSpec, read_labels
+from reopt.io.tables.table import as_key
 from reopt.support.arrays import Floats
 from reopt.support.errors import InputError
 
@@ -121,29 +123,34 @@ def _adapt(
     parts = [_rows(frame, origin) for frame in frames]
     rows = parts[0] if len(parts) == 1 else np.concatenate([np.empty((0, 6)), *parts])
     refuse_unusable(rows, "box, score and class", origin, lambda row: f"box {row + 1}")
-    ids = rows[:, 5].astype(np.int64).tolist()
-    used = sorted(set(ids))
-    own = Labels(tuple(map(str, used)), tuple(used), False, classes)
-    if ids and all(
-        frame.row_names is not None or not len(part) for frame, part in zip(frames, parts, strict=True)
-    ):
+    numbers = rows[:, 5].tolist()
+    used = sorted(set(numbers))
+    if odd := [number for number in used if not number.is_integer()]:
+        where = f"box {numbers.index(odd[0]) + 1}"
+        raise InputError(origin, f"the class is {odd[0]}. It must be a whole number, not a score.", where)
+    ids = tuple(map(int, used))
+    own, label = Labels(tuple(map(str, ids)), ids, False, classes), np.array(used).searchsorted(rows[:, 5])
+    if ids and all(frame.row_names is not None or not len(frame.xyxy) for frame in frames):
         names = [str(name) for frame in frames if frame.row_names is not None for name in frame.row_names]
-        name = dict(zip(ids, names, strict=True))
-        own = Labels(tuple(name[key] for key in used), own.ids, numbering=Numbering.NAMES_AND_IDS)
+        if len(names) != len(numbers):
+            raise InputError(origin, f"has {len(names)} class names for {len(numbers)} boxes. Give each one.")
+        name = dict(zip(numbers, names, strict=True))
+        own = Labels(tuple(name[key] for key in used), ids, numbering=Numbering.NAMES_AND_IDS)
+    if (labels := frames[0].labels if labels is None and frames else labels) is not None:
+        own, position = completed(own, _labels(labels), origin, stated=True)
+        label = np.asarray(position[label], np.int64)
     detections = Detections(
         images=_images(frames, size, image_id, origin),
         labels=own,
-        offsets=np.cumsum([0, *map(len, parts)]),
-        xywh=from_corners(rows[:, :4]),
-        label=np.searchsorted(used, rows[:, 5]),
-        score=rows[:, 4].copy(),
-        row=np.arange(len(rows)),
+        offsets=frozen(np.array([0, *accumulate(map(len, parts))])),
+        xywh=frozen(from_corners(rows[:, :4])),
+        label=frozen(label),
+        score=rows[:, 4],
+        row=frozen(np.arange(len(rows))),
         origin=origin,
     )
-    checks.check_frames(detections)
-    if labels is None and frames:
-        labels = frames[0].labels
-    return detections if labels is None else with_labels(detections, _labels(labels), stated=True)
+    check_frames(detections)
+    return detections
 
 
 def _rows(frame: _Frame, origin: str) -> Floats:
@@ -168,24 +175,32 @@ def _rows(frame: _Frame, origin: str) -> Floats:
 
 
 def _images(frames: list[_Frame], size: Size, image_id: Ids, origin: str) -> Images:
-    sizes = np.empty((len(frames), 2))
+    sizes = np.full((len(frames), 2), np.nan)
     try:
-        own = [(np.nan, np.nan) if frame.shape is None else frame.shape[1::-1] for frame in frames]
-        if frames:
-            sizes[:] = own if size is None else size
+        if size is not None and np.shape(size)[-1:] == (2,):
+            sizes[:] = size
+        elif size is not None:
+            raise ValueError
+        for position, frame in enumerate(frames if size is None else ()):
+            if frame.shape is not None:
+                sizes[position] = frame.shape[1::-1]
+        if any(side <= 0 or side == inf for side in sizes.ravel().tolist()):
+            raise ValueError
     except (TypeError, ValueError):
-        raise InputError(origin, "`size` must be (width, height), or one such pair a frame.") from None
+        problem = "`size` must be (width, height) in pixels above 0, or one such pair a frame."
+        raise InputError(origin, problem) from None
     if image_id is None:
         # Ids that no truth has, so that frames are never joined to it by position.
-        names = [PureWindowsPath(frame.path).name if frame.path else "" for frame in frames]
+        names = [str(frame.path or "").replace("\\", "/").rpartition("/")[2] for frame in frames]
         return Images(
             [f"frame {i}" for i in range(len(frames))],
             names if len(set(names)) == len(names) else [""] * len(names),
             sizes,
         )
-    ids: list[ImageId] = [
-        key if isinstance(key, str) else int(key) for key in np.array(image_id, object, ndmin=1)
-    ]
+    given = np.array(image_id.tolist() if hasattr(image_id, "tolist") else image_id, object, ndmin=1)
+    ids: list[Any] = [as_key(key.item() if hasattr(key, "item") else key) for key in given]
+    if None in ids:
+        raise InputError(origin, "`image_id` must be whole numbers or text.")
     if len(set(ids)) != len(frames) or len(ids) != len(frames):
         raise InputError(origin, f"`image_id` must give each of the {len(frames)} frames an id of its own.")
     return Images(ids, [""] * len(ids), sizes)

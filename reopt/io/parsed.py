@@ -1,38 +1,41 @@
-"""What a format's reader hands over, and what its writer gets back."""
+"""What a format's reader hands over."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
+import numpy as np
+
+from reopt.data.geometry import TOP_LEFT, Convention
 from reopt.data.images import Images
-from reopt.data.labels import Labels, Numbering
+from reopt.data.labels import Labels
 from reopt.data.truth import Coverage
-from reopt.support.arrays import Bools, Floats, Ints
+from reopt.support.arrays import Floats, Ints
 
 
-@dataclass(frozen=True)
-class Edits:
-    """The rows to write, in the order of writing."""
+class Records(ABC):
+    """An input's rows as they came. Its format's `rewrite` gets them back."""
 
-    row: Ints
-    score: Floats
-    label: Ints
-    labels: Labels
-    rescored: Bools
-    relabelled: Bools
-
-
-class Records(Protocol):
-    """An input's rows as they came."""
-
+    @abstractmethod
     def where(self, row: int) -> str:
         """How a message points at this row."""
 
-    def rewritten(self, edits: Edits) -> bytes | dict[str, bytes]:
-        """The file, or the folder's files by name, with new scores and labels."""
-
-    def extras(self) -> dict[str, list[Any]]:
+    def other_columns(self) -> dict[str, list[Any]]:
         """The columns that mean nothing here, to be carried into another format."""
+        return {}
+
+
+@dataclass(frozen=True)
+class ObjectsInFiles(Records):
+    """The objects of a format with a file an image."""
+
+    names: list[str]
+    image: Ints
+
+    def where(self, row: int) -> str:
+        first = np.searchsorted(self.image, self.image[row])
+        return f"{self.names[self.image[row]]}, object {row - first + 1}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,21 +46,25 @@ class Parsed:
     image: Ints
     labels: Labels
     label: Ints
-    classes: Numbering
     xywh: Floats
-    records: Any
-    """`Records` for detections; for truth, only its `where` is needed."""
+    records: Records
+    convention: Convention = TOP_LEFT
+    """How the file wrote the boxes."""
     fractions: bool = False
     """Whether `xywh` is in fractions of each image's size."""
     lists_images: bool = True
     """False if the input has no trace of an image without boxes."""
     score: Floats | None = None
-    has_scores: bool = True
-    """False for a JSON file or table in which no row has one. `score` is then 1."""
-    coverage: Coverage | None = None
     probabilities: Floats | None = None
     flags: dict[str, Floats] = field(default_factory=dict)
     """Any of `area` (NaN where not given), `iscrowd`, `difficult` and `ignore`."""
+    coverage: Coverage | None = None
+    pictures: Images | None = None
+    """Those that lie with a folder of detections, which serve as `--images`."""
+
+    def scale(self, sizes: Floats, image: Ints) -> Floats | float:
+        """What turns boxes on these images into pixels. On an image of unknown size they stay fractions."""
+        return np.tile(np.nan_to_num(sizes, nan=1), 2)[image] if self.fractions else 1.0
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,10 @@ class Source:
     format: str
     path: Path
     parsed: Parsed
+    images: Images
+    """`parsed.images` under the ids and names that the truth or `--images` gave them."""
+    labels: Labels
+    """`parsed.labels` with the names that the truth or `--labels` gave them."""
 
     def where(self, row: int) -> str:
-        return str(self.parsed.records.where(row))
+        return self.parsed.records.where(row) if row < len(self.parsed.image) else f"row {row}"

@@ -1,24 +1,25 @@
 """The formats, and how a path shows which one it has.
 
-A format is a module here and a line in `FORMATS`. The module has any of `read_truth(path, images)` and
-`read_detections(path, images)`, which give a `Parsed`, and `write(output)`.
+A format is a module and a line in `FORMATS`. The module has any of `read_truth(path, images)` and
+`read_detections(path, images)`, which give a `Parsed`, `rewrite(edits)` and `write(output)`.
 """
 
-import os
 import re
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from reopt.io.folders import files_under
 from reopt.support.errors import InputError
 
 
 @dataclass(frozen=True)
 class Format:
-    """A module's name, what people call its format, and the patterns that its files' names have."""
+    """A format's name, its module, what people call it, and the patterns that its files' names have."""
 
     name: str
+    module: str
     title: str
     file: str
     """Matches the path of a file that is given alone."""
@@ -27,20 +28,22 @@ class Format:
 
     def function(self, name: str) -> Any:
         """The module's reader or writer, or None. Modules load on first use, with the packages they need."""
-        return getattr(import_module(f"reopt.io.{self.name}"), name, None)
+        return getattr(import_module(f"reopt.io.{self.module}"), name, None)
 
 
 _VOC_RESULTS = r"(^|/)(comp\d[^/]*_)?det_[a-z0-9]+_[^/]+\.txt$"
 FORMATS = (
-    Format("cityscapes", "Cityscapes polygons", r"_polygons\.json$", r"_polygons\.json$"),
-    Format("coco", "COCO JSON", r"\.json$"),
-    Format("json_lines", "JSON Lines", r"\.(jsonl|ndjson)$"),
-    Format("voc_results", "VOC results", _VOC_RESULTS, _VOC_RESULTS),
-    Format("voc_xml", "VOC XML", r"(\.xml|/imagesets/[^/]+/[^/]+\.txt)$", r"\.xml$"),
-    Format("csv_table", "CSV", r"\.(csv|tsv|txt)$"),
-    Format("parquet", "Parquet", r"\.(parquet|pq)$"),
-    Format("npz", ".npz probabilities", r"\.npz$"),
-    Format("yolo", "YOLO", r"\.ya?ml$", r"\.(txt|ya?ml)$"),
+    Format(
+        "cityscapes", "cityscapes.polygons", "Cityscapes polygons", r"_polygons\.json$", r"_polygons\.json$"
+    ),
+    Format("coco", "coco.results", "COCO JSON", r"\.json$"),
+    Format("json_lines", "tables.json_lines", "JSON Lines", r"\.(jsonl|ndjson)$"),
+    Format("voc_results", "voc.results", "VOC results", _VOC_RESULTS, _VOC_RESULTS),
+    Format("voc_xml", "voc.annotations", "VOC XML", r"(\.xml|/imagesets/[^/]+/[^/]+\.txt)$", r"\.xml$"),
+    Format("csv_table", "tables.csv_table", "CSV", r"\.(csv|tsv|txt)$"),
+    Format("parquet", "tables.parquet", "Parquet", r"\.(parquet|pq)$"),
+    Format("npz", "npz.archive", ".npz probabilities", r"\.npz$"),
+    Format("yolo", "yolo.text", "YOLO", r"\.ya?ml$", r"\.(txt|ya?ml)$"),
 )
 BY_NAME = {known.name: known for known in FORMATS}
 
@@ -48,20 +51,6 @@ BY_NAME = {known.name: known for known in FORMATS}
 def suffix_of(path: Path) -> str:
     """The suffix in lower case, past any `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def files_under(folder: Path) -> list[str]:
-    """The files in a folder and below it, as sorted relative paths. Hidden ones are left out."""
-    names, seen = [], set()
-    for place, folders, files in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(place)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        prefix = "" if (below := Path(place).relative_to(folder).as_posix()) == "." else f"{below}/"
-        names += [prefix + name for name in files if not name.startswith(".")]
-    return sorted(names)
 
 
 def members(path: Path, format_name: str) -> tuple[Path, list[str]]:

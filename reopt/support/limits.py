@@ -1,7 +1,7 @@
 """The most that an input may hold. Each limit is far above real use; docs/formats.md lists them."""
 
 from reopt.support.errors import InputError
-from reopt.support.files import AnyPath, as_text, read_bytes
+from reopt.support.files import AnyPath
 
 MAX_BOXES_IN_IMAGE = 20_000
 MAX_LABELS = 20_000
@@ -26,13 +26,6 @@ def refuse_many_labels(count: int, source: AnyPath) -> None:
     refuse_over(MAX_LABELS, count, "classes", source, "Check which field holds the class.")
 
 
-def read_annotation(path: AnyPath) -> str:
-    """The text of a file that describes a single image."""
-    content = read_bytes(path)
-    refuse_over(MAX_ANNOTATION_BYTES, len(content), "bytes", path, "Check that it describes one image.")
-    return as_text(content, path)
-
-
 def too_deep(source: AnyPath) -> InputError:
     """The error for values that lie too many levels within each other."""
-    return InputError(source, f"is nested deeper than the limit of {MAX_NESTING} levels. Check the file.")
+    return InputError(source, "is nested deeper than any real file. Check that it is the right one.")

@@ -1,6 +1,7 @@
 """Giving names to the classes of an input that has numbers, and numbers to one that has names."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -16,6 +17,11 @@ def unnumbered(names: Iterable[str], first: int = -1) -> Labels:
     """Labels for an input that has names alone. Their ids are negative, so that no file's id joins them."""
     names = tuple(names)
     return Labels(names, tuple(range(first, first - len(names), -1)))
+
+
+def only_names(names: Iterable[str]) -> Labels:
+    """The classes in use in an input that has names alone."""
+    return replace(unnumbered(names), numbering=Numbering.NAMES)
 
 
 def has_ids(labels: Labels) -> bool:
@@ -77,11 +83,20 @@ def _completed_names(own: Labels, known: Labels, *, numbered: bool) -> tuple[Lab
     taken = _positions_of_ids(known)
     if numbered and [taken.get(key, -1) for key in own.ids] != found.tolist():
         return own, np.arange(len(own))  # Its numbering is another, so the other classes' ids are unknown.
+    known = respelled(known, own.names, found)
     if not (extra := np.flatnonzero(found < 0).tolist()):
         return known, found
     names, ids = tuple(own.names[i] for i in extra), tuple(own.ids[i] for i in extra)
     whole = Labels(known.names + names, known.ids + ids) if numbered else extended(known, names)
     return whole, np.where(found < 0, len(known) - 1 + np.cumsum(found < 0), found)
+
+
+def respelled(known: Labels, names: tuple[str, ...], found: Ints) -> Labels:
+    """`known`, with the class at `found[i]` spelled as `names[i]`: an input keeps its own spellings."""
+    spelling = {at: name for name, at in zip(names, found.tolist(), strict=True) if at >= 0}
+    if all(known.names[at] == name for at, name in spelling.items()):
+        return known
+    return replace(known, names=tuple(spelling.get(at, name) for at, name in enumerate(known.names)))
 
 
 @lru_cache(maxsize=16)

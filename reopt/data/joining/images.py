@@ -90,8 +90,8 @@ def match_images(own: Images, known: Images, origin: str) -> Ints:
     if (found < 0).any():
         names = [name or str(key) for key, name in zip(known.ids, known.file_names, strict=True)]
         named = np.array([bool(name) for name in own.file_names]) & any(known.file_names)
-        if (left := (found < 0) & ~named).any():
-            found[left] = _by_id(own, known, names)[left]
+        if (found[~named] < 0).any():
+            found[~named] = _by_id(own, known, names)[~named]
         if (left := (found < 0) & named).any():
             found[left] = _by_name(own.file_names, names)[left]
     uses = np.bincount(found[found >= 0], minlength=len(known) + 1)

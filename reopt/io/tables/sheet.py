@@ -2,20 +2,28 @@
 
 import codecs
 import csv
-import io
+import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count
+from typing import TYPE_CHECKING, Any
 
 from reopt.support.errors import InputError
 from reopt.support.files import AnyPath, as_text, read_bytes
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 IsHeader = Callable[[list[str]], bool]
 
 _SEPARATORS = ",;\t"
-_ROWS_SEARCHED = 50
+_LINES_SEARCHED = 100
+_ROWS_AT_ONCE = 500
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\r?$', re.IGNORECASE | re.MULTILINE)
+_LINE = r"[^\r\n]*+(?:\r\n?|\n|\Z)"
+_LONGEST_ROW = 2**22
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 _GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -70,21 +78,27 @@ class Sheet:
     mark: str
     """The byte-order mark, if the file has one."""
 
+    @property
+    def above(self) -> str:
+        """The text before the first row of data."""
+        return _first_lines(self.text, self.lines_above)
+
+    def parts(self) -> list[tuple[Iterable[int], "pa.Table"]]:
+        """The rows of each width, as their numbers and their cells. Those of the header's come first."""
+        return _parts(self.text[len(self.above) :], self.separator, len(self.header) or 1, self.origin)
+
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row's line number and its cells, stripped. Under a header, all rows have its width."""
         width = len(self.header)
-        try:
-            for line, cells in _rows(self.text, self.separator, self.lines_above):
-                if width and any(cells[width:]):
-                    raise InputError(
-                        self.origin,
-                        f"has {len(cells)} cells under a header of {width}. "
-                        f"Put quotes around a cell that holds {self.separator!r}.",
-                        f"line {line}",
-                    )
-                yield line, (cells + [""] * width)[:width] if width and len(cells) != width else cells
-        except csv.Error as error:
-            raise InputError(self.origin, f"is not a whole table ({error}). Check its quotes.") from None
+        for line, cells in _rows(self.parts(), self.lines_above):
+            if width and any(cells[width:]):
+                raise InputError(
+                    self.origin,
+                    f"has {len(cells)} cells under a header of {width}. "
+                    f"Put quotes around a cell that holds {self.separator!r}.",
+                    f"line {line}",
+                )
+            yield line, (cells + [""] * width)[:width] if width and len(cells) != width else cells
 
     def column(self, *titles: str) -> int | None:
         """The position of the first of these titles that the header has, in any case or spacing."""
@@ -123,26 +137,98 @@ def read_sheet(path: AnyPath, is_header: IsHeader = lambda cells: False) -> Shee
     text, mark = as_text(content, path), "\ufeff" * content.startswith(codecs.BOM_UTF8)
     stated = _SEPARATOR_LINE.match(text)
     skip = 1 if stated else 0
+    start = _first_lines(text, _LINES_SEARCHED)[len(_first_lines(text, skip)) :]
     splits = {}
     for separator in stated[1] if stated else _SEPARATORS:
         splits[separator] = 0
-        try:
-            for line, cells in islice(_rows(text, separator, skip), _ROWS_SEARCHED):
+        # Quotes make sense only under the file's own separator, and in whole rows.
+        with suppress(InputError):
+            for line, cells in _rows(_parts(start, separator, 1, str(path), whole=False), skip):
                 while not cells[-1]:
                     cells.pop()
                 if is_header(cells):
                     return Sheet(str(path), text, separator, cells, line, mark)
                 splits[separator] += len(cells) > 1
-        except csv.Error:
-            continue  # Quotes make sense only under the file's own separator.
     # Decimal commas split as many rows as the true separator does, so commas lose a tie.
     best = max(reversed(splits), key=splits.__getitem__) if any(splits.values()) else next(iter(splits))
     return Sheet(str(path), text, best, [], skip, mark)
 
 
-def _rows(text: str, separator: str, skip: int) -> Iterator[tuple[int, list[str]]]:
-    lines = islice(io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline=""), skip, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        if any(cells := [cell.strip() for cell in row]):
-            yield reader.line_num + skip, cells
+def _first_lines(text: str, lines: int) -> str:
+    return re.match(f"(?:{_LINE}){{{lines}}}", text)[0]  # type: ignore[index]
+
+
+def _parts(
+    text: str, separator: str, width: int, origin: str, *, whole: bool = True
+) -> list[tuple[Iterable[int], "pa.Table"]]:
+    """Arrow reads rows of one width at a time, and hands the others back."""
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
+
+    def parse(text: str, width: int, on_other_width: Any = None) -> pa.Table:
+        kinds = {str(position): pa.string() for position in range(width)}
+        if not text:
+            return pa.schema(kinds).empty_table()
+        return arrow_csv.read_csv(
+            pa.BufferReader(text.encode()),
+            arrow_csv.ReadOptions(
+                column_names=list(kinds), block_size=_LONGEST_ROW, use_threads=not on_other_width
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values='"' in text,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_other_width,
+            ),
+            arrow_csv.ConvertOptions(column_types=kinds),
+        )
+
+    others: dict[int, dict[int, str]] = {}
+
+    def put_aside(row: Any) -> str:
+        others.setdefault(row.actual_columns, {})[row.number] = row.text
+        return "skip"
+
+    if '"' in text:
+        text = _with_plain_quotes(text, separator, origin if whole else None)
+    if max(text.count("\n"), text.count("\r")) * width > 8 * len(text) + 10**6:
+        raise InputError(
+            origin, f"most rows are far shorter than its header of {width:,} cells. Check the file."
+        )
+    with suppress(pa.ArrowInvalid):
+        return [(count(1), parse(text, width))]
+    try:
+        table = parse(text, width, put_aside)
+        aside = {number for rows in others.values() for number in rows}
+        rest = [(list(rows), parse("\n".join([*rows.values(), ""]), cells)) for cells, rows in others.items()]
+    except pa.ArrowInvalid as error:
+        raise InputError(origin, f"is not a whole table ({str(error)[:100]}). Check its quotes.") from None
+    return [((number for number in count(1) if number not in aside), table), *rest]
+
+
+def _with_plain_quotes(text: str, separator: str, origin: str | None) -> str:
+    """Arrow takes no space before a quote, and lets one that is never closed take in all later rows."""
+    if ' "' not in text and text.count('"') % 2 == 0:
+        return text
+
+    def cell(found: re.Match[str]) -> str:
+        if origin and not found[2]:
+            line = f"the line that holds {text[found.start() :][:30].splitlines()[0]!r}"
+            raise InputError(origin, "a quote opens and never closes. Close it, or remove it.", line)
+        return found[1]
+
+    return re.sub(rf'(?<![^{re.escape(separator)}\r\n]) *+("(?:[^"]++|"")*+("?))', cell, text)
+
+
+def _rows(parts: list[tuple[Iterable[int], "pa.Table"]], line: int) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, in order, each with the line that it ends on."""
+
+    def cells_of(table: "pa.Table") -> Iterator[tuple[str, ...]]:
+        for batch in table.to_batches(_ROWS_AT_ONCE):
+            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+    for _, row in heapq.merge(*(zip(numbers, cells_of(table), strict=False) for numbers, table in parts)):
+        text = "".join(row)
+        line += 1 + (len(re.findall(r"\r\n?|\n", text)) if not text.isprintable() else 0)
+        if text.strip():
+            yield line, [cell.strip() for cell in row]

@@ -70,11 +70,24 @@ def test_a_list_of_frames_is_rescored_as_each_is_alone(package, tmp_path):
         ((XYXY, np.array([0.5, np.nan]), IDS), "box 2.*finite"),
         ((XYXY, None, IDS), "has no confidence"),
         ((XYXY, SCORE[:1], IDS), "shape"),
+        ((XYXY, SCORE, np.array([2, 1.5])), "box 2: the class is 1.5"),
     ],
 )
 def test_unusable_frames_are_refused(package, arrays, message):
     with pytest.raises(reopt.InputError, match=message):
         adapt(package, *arrays)
+
+
+@pytest.mark.parametrize("size", [(-640, 480), (640, 0), (np.inf, 1), 640, (640,), (640, 480, 3), "ab"])
+def test_an_impossible_size_is_refused(size):
+    with pytest.raises(reopt.InputError, match="`size` must be"):
+        adapt("torchvision", XYXY, SCORE, IDS, size=size)
+
+
+@pytest.mark.parametrize("image_id", [1.5, [None], [1, 2]])
+def test_an_impossible_image_id_is_refused(image_id):
+    with pytest.raises(reopt.InputError, match="`image_id` must"):
+        adapt("torchvision", XYXY, SCORE, IDS, image_id=image_id)
 
 
 @each_package
@@ -121,4 +134,4 @@ def test_nothing_heavy_is_imported_for_a_frame_or_a_coco_file(tmp_path):
     loaded = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
     )
-    assert not {"torch", "pandas", "pyarrow", "PIL", *FRAMES} & set(loaded.stdout.split())
+    assert not {"torch", "pandas", "pyarrow", "scipy", "PIL", *FRAMES} & set(loaded.stdout.split())

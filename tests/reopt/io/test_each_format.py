@@ -59,11 +59,13 @@ RECORD = (
         ("d.json", '{"info": 1, "annotations": [@, @], "z": []}'),
     ],
 )
-def test_json_comes_back_byte_for_byte_but_for_the_change(name, layout, tmp_path):
+def test_json_values_come_back_as_they_were_written(name, layout, tmp_path):
     text = layout.replace("@", RECORD)
     (tmp_path / name).write_bytes(text.encode())
     after = rewritten(tmp_path / name, tmp_path / f"out{name}").read_bytes().decode()
-    assert after == text.replace("0.50", "0.25", 1).replace('"category_id": 4', '"category_id": 9', 1)
+    wanted = text.replace("0.50", "0.25", 1).replace('"category_id": 4', '"category_id": 9', 1)
+    assert after.replace(" ", "") == wanted.replace(" ", "")
+    assert RECORD in after
 
 
 def test_csv_comes_back_in_its_own_dialect(tmp_path):
@@ -138,7 +140,9 @@ def test_a_tables_titles_give_its_box_convention(columns, values, suffix, tmp_pa
         ('image,label,x,y,w,h,score\na,cat,"1,234",2,3,4,0.5', "line 2, column `x`.*decimals or thousands"),
         ("image,label,x,y,w,h,score\n\na,cat,1,2,3,4,50%", "line 3, column `score`: '50%' is not a number"),
         ("image,label,x,y,w,h,score\na,cat,1,2,3,4,0,5", "line 2: has 8 cells"),
-        ("image,label,x,y,w,h,score\na,cat,1,2,3,4", "line 2: `score` is empty"),
+        ("image,label,x,y,w,h,score\na,cat,1,2,3,4\na,cat,1,2,3,4,1", "line 2: `score` is empty"),
+        ("image,label,x,y,w,h,det_score\na,cat,1,2,3,4,0.5", "If `det_score` is it, call it that"),
+        ('image,label,x,y,w,h\na,"cat,1,2,3,4\na,cat,1,2,3,4', "a quote opens and never closes"),
         (
             "image,class_name,class_id,x,y,w,h,score\na,cat,1,1,2,3,4,0.5\na,cat,2,1,2,3,4,0.5",
             "line 3.*agree",

@@ -1,5 +1,6 @@
 """Past a limit comes a plain refusal, within a cap on memory and processor time."""
 
+import gzip
 import json
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from tests.reopt.io.samples import RESULTS, Sample, givens, save
 _CAPPED = """
 import json, resource, sys
 import reopt
-resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2)
+resource.setrlimit(resource.RLIMIT_DATA, (2**30,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 for reader, path in json.loads(sys.argv[1]):
     try:
@@ -66,6 +67,13 @@ def hostile_files(folder):
         save(folder / "S.csv", ",".join(["label", *map(str, range(many))])),
         "20,001 classes",
     )
+
+    empty = b"{}," * 2**20
+    for name, first in (("empty", b"{},"), ("nearly-empty", json.dumps(_record()).encode() + b",")):
+        (folder / f"{name}.json.gz").write_bytes(gzip.compress(b"[" + first) + gzip.compress(empty) * 64)
+        yield "read_detections", folder / f"{name}.json.gz", "`image_id` is missing"
+    (folder / "spaces.json.gz").write_bytes(gzip.compress(b" " * 2**24) * 224)
+    yield "read_detections", folder / "spaces.json.gz", "does not fit in memory"
 
     entities = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(12))
     for name, declared in (

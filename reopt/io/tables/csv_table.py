@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
 from reopt.data.images import Images
-from reopt.io.arrow_table import ArrowTable, as_text
-from reopt.io.columns import is_header, parse_table
 from reopt.io.output import Output
 from reopt.io.parsed import Parsed
 from reopt.io.registry import suffix_of
-from reopt.io.table import Change, merged
+from reopt.io.tables.arrow_table import ArrowTable, as_text
+from reopt.io.tables.box_table import parse_table
+from reopt.io.tables.records import rewrite as rewrite
 from reopt.io.tables.sheet import plain_cell, read_sheet, safe_cell, to_csv
+from reopt.io.tables.table import Changes, merged
+from reopt.io.tables.titles import is_header
 from reopt.support.arrays import Floats, Ints
 from reopt.support.errors import InputError
 
@@ -37,30 +38,16 @@ class _CsvTable(ArrowTable):
                 "has no header that names its columns, such as: image_id, label, x, y, width, height, score. "
                 "For YOLO text, give the folder.",
             )
-        lines = re.match(rf"(?:[^\r\n]*(\r\n?|\n|\Z)){{{sheet.lines_above}}}", sheet.text)
-        assert lines
-        self.above, self.line_end = sheet.mark + lines[0].removesuffix(lines[1]), lines[1] or "\n"
         self.decimal_comma, self._numeric = False, list[str]()
-        super().__init__(str(path), self._read(sheet.text[lines.end() :]).rename_columns(sheet.header))
-
-    def _read(self, body: str) -> pa.Table:
-        kinds = {str(position): pa.string() for position in range(len(self.sheet.header))}
-        try:
-            table = csv.read_csv(
-                pa.BufferReader(body.encode()),
-                csv.ReadOptions(column_names=list(kinds)),
-                csv.ParseOptions(delimiter=self.sheet.separator, newlines_in_values='"' in body),
-                csv.ConvertOptions(column_types=kinds),
+        (_, table), *ragged = sheet.parts()
+        if ragged:
+            rows = [cells for _, cells in sheet.rows()]
+            table = pa.table(
+                {str(i): pa.array([row[i] for row in rows], pa.string()) for i in range(len(sheet.header))}
             )
-            if '"' not in body or f'{self.sheet.separator} "' not in body:
-                if pc.any(_blank(table[0])).as_py():
-                    return table.filter(pc.invert(_blank(pc.binary_join_element_wise(*table.columns, ""))))
-                return table
-        except pa.ArrowInvalid:
-            pass
-        # Arrow takes neither rows of other lengths nor a space before a quote.
-        rows = [cells for _, cells in self.sheet.rows()]
-        return pa.table({name: pa.array([row[int(name)] for row in rows], pa.string()) for name in kinds})
+        elif pc.any(_blank(table[0])).as_py():
+            table = table.filter(pc.invert(_blank(pc.binary_join_element_wise(*table.columns, ""))))
+        super().__init__(str(path), table.rename_columns(sheet.header))
 
     def where(self, row: int) -> str:
         return next((f"line {line}" for line, _ in islice(self.sheet.rows(), row, None)), "")
@@ -89,14 +76,18 @@ class _CsvTable(ArrowTable):
     def columns(self) -> dict[str, list[Any]]:
         return {name: column.to_pylist() for name, column in zip(self.names, self.table.columns, strict=True)}
 
-    def rewritten(self, rows: Ints, changes: dict[str, Change]) -> bytes:
-        separator = self.sheet.separator
-        cells = [_quoted(column, separator) for column in self.changed(rows, changes).columns]
-        lines = pc.binary_join_element_wise(*cells, separator).to_pylist()
-        return self.line_end.join([self.above, *lines, ""]).encode()
+    def rewritten(self, rows: Ints, changes: Changes) -> bytes:
+        sheet, table = self.sheet, self.changed(rows, changes)
+        *titles, header = re.split(r"(\r\n?|\n)", above := sheet.above.rstrip("\r\n"))
+        line_end = sheet.above[len(above) :] or "\n"
+        if table.column_names != self.names:
+            header = to_csv([table.column_names], sheet.separator).removesuffix("\n")
+        cells = [_quoted(column, sheet.separator) for column in table.columns]
+        lines = pc.binary_join_element_wise(*cells, sheet.separator).to_pylist()
+        return line_end.join(["".join([sheet.mark, *titles, header]), *lines, ""]).encode()
 
-    def _column(self, name: str) -> pa.Array:
-        cells = pc.utf8_trim_whitespace(super()._column(name))
+    def _filled(self, cells: pa.ChunkedArray) -> pa.Array:
+        cells = pc.utf8_trim_whitespace(super()._filled(cells))
         return pc.if_else(pc.equal(cells, ""), None, cells)
 
     def _lists(self, column: pa.Array) -> pa.Array:
@@ -110,13 +101,18 @@ class _CsvTable(ArrowTable):
             self.decimal_comma |= any("," in cell for cell in cells)
             return np.array(self.sheet.numbers(cells, lambda i: f"{self.where(rows[i])}, column `{name}`"))
 
-    def _cells(self, values: Any, kind: pa.DataType) -> pa.Array:
-        if not isinstance(values, np.ndarray):
+    def _cells(self, values: Any, kind: pa.DataType | None) -> pa.Array:
+        if getattr(values, "ndim", 0) != 1:
             return pa.array(
-                [safe_cell(value) if isinstance(value, str) else str(value) for value in values], kind
+                map(self._cell, values if isinstance(values, list) else values.tolist()), pa.string()
             )
-        cells = pa.array(values).cast(kind)
+        cells = pa.array(values).cast(pa.string())
         return pc.replace_substring(cells, ".", ",") if self.decimal_comma else cells
+
+    def _cell(self, value: Any) -> str:
+        if isinstance(value, float) and self.decimal_comma:
+            return str(value).replace(".", ",")
+        return safe_cell(value) if isinstance(value, str) else as_text(value) or ""
 
 
 def _blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -133,17 +129,19 @@ def _quoted(cells: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:
 
 
 def read_truth(path: Path, images: Images | None) -> Parsed:
-    return parse_table(_CsvTable(path), scored=False)
+    return parse_table(_CsvTable(path), truth=True)
 
 
 def read_detections(path: Path, images: Images | None) -> Parsed:
-    return parse_table(_CsvTable(path), scored=True)
+    return parse_table(_CsvTable(path), truth=False)
 
 
-def write(output: Output, path: Path) -> bytes:
+def write(output: Output) -> bytes:
     columns = output.columns(flat=True)
     cells = (
         [as_text(cell) if isinstance(cell, list | dict) else cell for cell in column]
         for column in columns.values()
     )
-    return to_csv([columns, *zip(*cells, strict=True)], "," if suffix_of(path) == ".csv" else "\t").encode()
+    return to_csv(
+        [columns, *zip(*cells, strict=True)], "," if suffix_of(output.path) == ".csv" else "\t"
+    ).encode()

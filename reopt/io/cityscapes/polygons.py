@@ -11,14 +11,13 @@ import numpy as np
 from reopt.data.builtin_labels import CITYSCAPES
 from reopt.data.images import Images
 from reopt.data.joining.images import stem_ids
-from reopt.data.labels import Numbering
-from reopt.io.parsed import Parsed
-from reopt.io.pictures import opened
+from reopt.io.folders import opened
+from reopt.io.parsed import ObjectsInFiles, Parsed
 from reopt.io.registry import members
-from reopt.io.voc_xml import ObjectsInFiles
 from reopt.support.compiled import in_threads
 from reopt.support.errors import InputError
-from reopt.support.limits import MAX_COORDINATE, read_annotation, too_deep
+from reopt.support.files import read_text
+from reopt.support.limits import MAX_ANNOTATION_BYTES, MAX_COORDINATE, too_deep
 from reopt.support.progress import progress
 
 log = logging.getLogger(__name__)
@@ -85,7 +84,6 @@ def read_truth(path: Path, images: Images | None) -> Parsed:
         image=image,
         labels=CITYSCAPES,
         label=table[:, 0].astype(np.int64),
-        classes=Numbering.LISTED,
         xywh=table[:, 1:5].copy(),
         flags={"area": table[:, 5], "iscrowd": table[:, 6]},
         records=ObjectsInFiles(files, image),
@@ -94,8 +92,8 @@ def read_truth(path: Path, images: Images | None) -> Parsed:
 
 def _annotation(path: Path) -> _Annotation:
     try:
-        return msgspec.json.decode(read_annotation(path), type=_Annotation)
-    except msgspec.MsgspecError as error:
+        return msgspec.json.decode(read_text(path, MAX_ANNOTATION_BYTES), type=_Annotation)
+    except (msgspec.MsgspecError, ValueError) as error:
         raise InputError(
             path, f"is not a whole Cityscapes annotation ({error}). Copy or save it again."
         ) from None

@@ -1,7 +1,8 @@
 """What JSON records, CSV and Parquet share: named columns with a row a box."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,17 +10,22 @@ import numpy as np
 
 from reopt.support.arrays import Bools, Floats, Ints
 from reopt.support.errors import InputError
+from reopt.support.files import AnyPath
 
 Key = int | str
 
 
 @dataclass(frozen=True)
 class Change:
-    """New values for one column of the rows that are written."""
+    """New values for one column of the rows that are written. The column may be new."""
 
     where: Bools
-    values: Sequence[Any] | Floats
+    values: list[Any] | np.ndarray
     """One for each row that changes."""
+
+
+Changes = Mapping[str, Change | None]
+"""None removes a column."""
 
 
 class Table(ABC):
@@ -36,6 +42,10 @@ class Table(ABC):
         """How a message points at this row."""
 
     @abstractmethod
+    def is_blank(self, name: str) -> bool:
+        """Whether no row has a number in this column."""
+
+    @abstractmethod
     def numbers(self, name: str, width: int = 1, default: float | None = None) -> Floats:
         """A column of numbers, or of lists of `width` numbers. An empty cell needs a default."""
 
@@ -48,15 +58,27 @@ class Table(ABC):
         """Every column as plain values, for writing in another format."""
 
     @abstractmethod
-    def rewritten(self, rows: Ints, changes: dict[str, Change]) -> bytes:
+    def rewritten(self, rows: Ints, changes: Changes) -> bytes:
         """The file with these rows, changed as given."""
 
-    def prepare(self, widths: dict[str, int]) -> None:  # noqa: B027
-        """Hear which columns will be asked for, where reading them together saves time."""
+    def prepare(self, keys: Sequence[str], widths: Mapping[str, int]) -> None:  # noqa: B027
+        """Hear which keys and numbers will be asked for, to read them together. Every row has `keys[0]`."""
 
     def error(self, row: int, problem: str) -> InputError:
         """An error that names the row."""
         return InputError(self.origin, problem, self.where(int(row)))
+
+    def checked_keys(self, name: str, *, blanks: bool = False) -> tuple[Ints, list[Any]]:
+        """A column of whole numbers and text. With `blanks`, None stands for an empty cell."""
+        codes, values = self.keys(name)
+        if set(map(type, values)) <= {int, str} and "" not in values:
+            return codes, values
+        for position, value in enumerate(values):
+            if as_key(value) is None and not (blanks and value in (None, "")):
+                problem = "is missing" if value in (None, "") else f"is {str(value)[:40]}"
+                row = int(np.argmax(codes == position))
+                raise self.error(row, f"`{name}` {problem}. It must be a whole number or text.")
+        return merged(codes, values, as_key)
 
 
 def distinct_ids(ids: Ints) -> tuple[Ints, list[int]]:
@@ -96,3 +118,24 @@ def as_key(value: Any) -> Key | None:
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return value if type(value) in (int, str) and value != "" else None
+
+
+def as_id(key: Key | None) -> Key | None:
+    """A class id as a number, even if it was saved as text. One that is too long for 64 bits is text.
+
+    >>> as_id("7"), as_id("7,0"), as_id("1.200000e+01"), as_id("1.5e+00"), as_id("1e5")
+    (7, 7, 12, '1.5e+00', '1e5')
+    """
+    if key is None:
+        return None
+    if whole := re.fullmatch(r"(-?\d{1,18})([.,]0*)?", text := str(key)):
+        return int(whole[1])
+    saved_by_numpy = re.fullmatch(r"\d\.\d+[eE]\+0\d", text) and float(text).is_integer()
+    return int(float(text)) if saved_by_numpy else text
+
+
+def whole_id(text: str, origin: AnyPath, where: str) -> int:
+    """An id from a list of classes."""
+    if not isinstance(key := as_id(text), int):
+        raise InputError(origin, f"the id is {str(text)[:40]!r}. It must be a whole number.", where)
+    return key

@@ -12,9 +12,9 @@ import numpy as np
 
 from reopt.data.images import Images
 from reopt.data.labels import Labels, Numbering
-from reopt.io.output import Output
-from reopt.io.parsed import Edits, Parsed
-from reopt.io.table import distinct
+from reopt.io.output import Edits, Output
+from reopt.io.parsed import Parsed, Records
+from reopt.io.tables.table import distinct
 from reopt.support.arrays import Floats, Ints
 from reopt.support.errors import InputError
 from reopt.support.files import MAX_FILE_BYTES, read_bytes
@@ -38,7 +38,7 @@ _DAMAGE = (
     EOFError,
     RuntimeError,
     SyntaxError,
-    MemoryError,
+    MemoryError,  # An array's header may claim any shape.
     TokenError,
     zipfile.BadZipFile,
     zlib.error,
@@ -46,41 +46,20 @@ _DAMAGE = (
 
 
 @dataclass(frozen=True)
-class _Archive:
+class _Archive(Records):
     arrays: dict[str, Any]
 
     def where(self, row: int) -> str:
         return f"box {row + 1}"
 
-    def _by_row(self, name: str) -> bool:
+    def has_rows(self, name: str) -> bool:
+        """Whether an array has an entry for each box."""
         known = (_REQUIRED | _OPTIONAL).get(name)
         return known[1][0] == "b" if known else self.arrays[name].shape[:1] == self.arrays["bbox"].shape[:1]
 
-    def rewritten(self, edits: Edits) -> bytes:
-        arrays = {
-            name: array[edits.row] if self._by_row(name) else array for name, array in self.arrays.items()
-        }
-        if len(rows := np.flatnonzero(edits.rescored | edits.relabelled)):
-            column = {key: position for position, key in enumerate(arrays["category_id"].tolist())}
-            new = [
-                label
-                for label in np.unique(edits.label[rows]).tolist()
-                if edits.labels.ids[label] not in column
-            ]
-            column |= {edits.labels.ids[label]: len(column) + i for i, label in enumerate(new)}
-            for name, values in (("category_id", edits.labels.ids), ("category_name", edits.labels.names)):
-                if new and name in arrays:
-                    arrays[name] = np.append(arrays[name], [values[label] for label in new])
-            given = arrays["probabilities"]
-            whole = np.pad(given, [(0, 0), (0, len(new))]).astype(np.promote_types(given.dtype, np.float32))
-            columns = np.array([column.get(key, -1) for key in edits.labels.ids])[edits.label[rows]]
-            whole[rows] = _led_by(whole[rows], columns, edits.score[rows])
-            arrays["probabilities"] = whole
-        return _packed(arrays)
-
-    def extras(self) -> dict[str, list[Any]]:
+    def other_columns(self) -> dict[str, list[Any]]:
         unknown = (name for name in self.arrays if name not in _REQUIRED | _OPTIONAL)
-        return {name: self.arrays[name].tolist() for name in unknown if self._by_row(name)}
+        return {name: self.arrays[name].tolist() for name in unknown if self.has_rows(name)}
 
 
 def _led_by(probabilities: Floats, column: Ints, score: Floats) -> Floats:
@@ -148,6 +127,8 @@ def read_detections(path: Path, images: Images | None) -> Parsed:
     image, keys = distinct(arrays["image_id"].tolist())
     first = np.unique(image, return_index=True)[1]
     named = "category_name" in arrays
+    names = arrays["category_name"].tolist() if named else map(str, ids)
+    unnumbered = named and max(ids, default=0) < 0
     return Parsed(
         images=Images(
             keys,
@@ -157,11 +138,8 @@ def read_detections(path: Path, images: Images | None) -> Parsed:
             else np.full((len(keys), 2), np.nan),
         ),
         image=image,
-        labels=Labels(tuple(arrays["category_name"].tolist() if named else map(str, ids)), tuple(ids), named),
+        labels=Labels(tuple(names), tuple(ids), named, Numbering.NAMES if unnumbered else Numbering.LISTED),
         label=label,
-        classes=(Numbering.LISTED if max(ids, default=0) >= 0 else Numbering.NAMES)
-        if named
-        else Numbering.IDS,
         xywh=arrays["bbox"].astype(np.float64),
         score=score.astype(np.float64),
         probabilities=probabilities,
@@ -169,25 +147,77 @@ def read_detections(path: Path, images: Images | None) -> Parsed:
     )
 
 
-def write(output: Output, path: Path) -> bytes:
-    boxes, order = output.detections, output.order
-    image, label, score = boxes.image[order], boxes.label[order], boxes.score[order]
-    given = boxes.probabilities
-    probabilities = np.zeros((len(order), len(boxes.labels)), np.float32) if given is None else given[order]
-    ids = np.array(boxes.labels.ids, np.int64)
-    image_ids = np.array(boxes.images.ids)
+def write(output: Output) -> bytes:
+    given, labels = output.probabilities, output.labels
+    probabilities = np.zeros((len(output.row), len(labels)), np.float32) if given is None else given
+    classes = _class_arrays(output, labels, _led_by(probabilities, output.label, output.score), labels.named)
+    return _packed(_image_arrays(output.images, output.image) | {"bbox": output.pixels()} | classes)
+
+
+def rewrite(edits: Edits) -> bytes:
+    archive, output = edits.parsed.records, edits.output
+    assert isinstance(archive, _Archive)
     arrays = {
-        "image_id": (
-            image_ids if image_ids.dtype.kind == "i" else np.array(list(map(str, boxes.images.ids)), str)
-        )[image],
-        "bbox": boxes.xywh[order],
-        "probabilities": _led_by(probabilities, label, score),
-        "category_id": ids,
+        name: array[output.row] if archive.has_rows(name) else array for name, array in archive.arrays.items()
     }
-    if boxes.labels.named:
-        arrays["category_name"] = np.array(boxes.labels.names, str)
-    if all(boxes.images.file_names):
-        arrays["file_name"] = np.array(boxes.images.file_names, str)[image]
-    if boxes.images.has_sizes:
-        arrays["image_size"] = boxes.images.sizes[image]
-    return _packed(arrays)
+    if edits.moved.any():
+        arrays["bbox"] = output.xywh
+    if edits.on_other_image.any():
+        kept = {name: array for name, array in arrays.items() if name not in ("file_name", "image_size")}
+        arrays = kept | _image_arrays(edits.images, output.image)
+    named = output.labels.named and (
+        "category_name" in arrays or edits.translated or output.probabilities is None
+    )
+    arrays.pop("category_name", None)
+    return _packed(arrays | _class_arrays(output, *_new_probabilities(edits, arrays["probabilities"]), named))
+
+
+def _new_probabilities(edits: Edits, old: Floats) -> tuple[Labels, Floats]:
+    """The input's columns and any others in use, or for a new vocabulary all of its own."""
+    output, own = edits.output, edits.parsed.labels
+    labels, new = output.labels, output.probabilities
+    by_name = own.numbering is Numbering.NAMES
+    position = {key: at for at, key in enumerate(labels.names if by_name else labels.ids)}
+    columns = [position.get(key, -1) for key in (own.names if by_name else own.ids)]
+    if new is None or -1 in columns:
+        new = np.zeros((len(output.row), len(labels)), np.float32) if new is None else new
+        return labels, _led_by(new, output.label, output.score)
+    columns += sorted(
+        {*np.flatnonzero(new.any(axis=0)).tolist(), *np.unique(output.label).tolist()} - {*columns}
+    )
+    old, new = np.pad(old, [(0, 0), (0, len(columns) - len(own))]), new[:, columns]
+    edited = new != old.astype(np.float32)
+    stale = edits.rescored | (edits.renamed if by_name else edits.renumbered) | edited.any(axis=1)
+    if stale.any():
+        old = np.where(edited, new, old)
+        column = np.zeros(len(labels), np.int64)
+        column[columns] = np.arange(len(columns))
+        old[stale] = _led_by(old[stale], column[output.label[stale]], output.score[stale])
+    return labels.take(columns), old
+
+
+def _class_arrays(output: Output, labels: Labels, probabilities: Floats, named: bool) -> dict[str, Any]:
+    """The arrays that are about classes, and the extra columns."""
+    output.refuse_extra_called(_REQUIRED | _OPTIONAL)
+    for name, column in output.extra.items():
+        if column.dtype.hasobject:
+            raise InputError(
+                output.path, f"cannot hold `{name}`, which is no plain array. End the name in .json."
+            )
+    names = {"category_name": np.array(labels.names, str)} if named else {}
+    return {
+        "probabilities": probabilities,
+        "category_id": np.array(labels.ids, np.int64),
+        **names,
+        **output.extra,
+    }
+
+
+def _image_arrays(images: Images, image: Ints) -> dict[str, Any]:
+    ids = np.array(images.ids)
+    arrays = {"image_id": ids if ids.dtype.kind == "i" else np.array(list(map(str, images.ids)), str)}
+    if all(images.file_names):
+        arrays["file_name"] = np.array(images.file_names, str)
+    if images.has_sizes:
+        arrays["image_size"] = images.sizes
+    return {name: array[image] for name, array in arrays.items()}

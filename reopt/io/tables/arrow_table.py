@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reopt.io.table import Change, Table
+from reopt.io.tables.table import Change, Changes, Table
 from reopt.support.arrays import Floats, Ints
+from reopt.support.errors import InputError
 
 
 class ArrowTable(Table):
@@ -24,13 +25,21 @@ class ArrowTable(Table):
     def where(self, row: int) -> str:
         return f"row {row + 1}"
 
+    def is_blank(self, name: str) -> bool:
+        if name not in self.names:
+            return True
+        # The first cell nearly always tells.
+        return all(
+            not len(self._filled(cells).drop_null()) for cells in (self.table[name][:1], self.table[name])
+        )
+
     def numbers(self, name: str, width: int = 1, default: float | None = None) -> Floats:
         if name not in self.names:
             return np.full((len(self), width) if width > 1 else len(self), default, float)
         if width == 1 and not self.table[name].null_count:
             with suppress(pa.ArrowException):  # Anything less than plain numbers takes the long way.
                 return np.array(self.table[name].cast(pa.float64(), safe=False).to_numpy())
-        column = self._column(name)
+        column = self._filled(self.table[name])
         try:
             empty = column.is_null().to_numpy(zero_copy_only=False)
             if default is None and empty.any():
@@ -60,21 +69,32 @@ class ArrowTable(Table):
     def columns(self) -> dict[str, list[Any]]:
         return dict(self.table.to_pydict())
 
-    def changed(self, rows: Ints, changes: dict[str, Change]) -> pa.Table:
+    def changed(self, rows: Ints, changes: Changes) -> pa.Table:
         """These rows, with the changes."""
         table = self.table.take(rows)
         for name, change in changes.items():
-            column = _plain(table[name])
-            values = self._cells(change.values, column.type)
-            column = pc.replace_with_mask(column.cast(values.type), pa.array(change.where), values)
-            position = self.names.index(name)
-            if pa.types.is_dictionary(table.field(position).type):
-                column = column.dictionary_encode()
-            table = table.set_column(position, table.field(position).with_type(column.type), column)
+            try:
+                table = self._with_change(table, name, change) if change else table.drop_columns(name)
+            except (pa.ArrowException, OverflowError) as error:
+                problem = f"its column `{name}` cannot hold the new values ({error})."
+                raise InputError(self.origin, f"{problem} End the output's name in .json.") from None
         return table
 
-    def _column(self, name: str) -> pa.Array:
-        return _plain(self.table[name])
+    def _with_change(self, table: pa.Table, name: str, change: Change) -> pa.Table:
+        if name not in table.column_names:
+            return table.append_column(name, self._cells(change.values, None))
+        old, position = _plain(table[name]), table.column_names.index(name)
+        column = self._cells(change.values, old.type)
+        if not change.where.all():
+            source = np.where(change.where, len(old) - 1 + np.cumsum(change.where), np.arange(len(old)))
+            column = pa.concat_arrays([old.cast(column.type), column]).take(source)
+        if pa.types.is_dictionary(table.field(position).type):
+            column = column.dictionary_encode()
+        return table.set_column(position, table.field(position).with_type(column.type), column)
+
+    def _filled(self, cells: pa.ChunkedArray) -> pa.Array:
+        """The cells, with null for an empty one."""
+        return _plain(cells)
 
     def _lists(self, column: pa.Array) -> pa.Array:
         return column
@@ -82,11 +102,11 @@ class ArrowTable(Table):
     def _floats(self, column: pa.Array, name: str, rows: Ints) -> Floats:
         return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 
-    def _cells(self, values: Any, kind: pa.DataType) -> pa.Array:
+    def _cells(self, values: Any, kind: pa.DataType | None) -> pa.Array:
         """New values in the column's own type, if they fit it."""
-        cells = pa.array(values)
+        cells = pa.array(values.tolist() if getattr(values, "ndim", 1) > 1 else values)
         try:
-            return cells.cast(kind)
+            return cells.cast(kind or cells.type)
         except pa.ArrowException:
             return cells
 

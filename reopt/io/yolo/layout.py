@@ -8,9 +8,9 @@ from typing import Any
 
 from reopt.data.joining.images import PICTURE
 from reopt.data.labels import Labels
-from reopt.io.label_files import read_labels, read_yaml, yaml_labels
-from reopt.io.pictures import pictures_under
-from reopt.io.registry import files_under
+from reopt.io.folders import files_under, pictures_under
+from reopt.io.label_files import read_labels
+from reopt.io.yolo.settings import read_yaml, yaml_labels
 from reopt.support.errors import InputError
 from reopt.support.files import read_text
 

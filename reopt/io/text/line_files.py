@@ -1,25 +1,36 @@
 """What YOLO text and VOC results share: a folder of files with a box a line."""
 
-from collections.abc import Iterable
-from itertools import chain, compress
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress, takewhile
+from os.path import commonpath
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from reopt.support.arrays import Floats, Ints
+from reopt.data.images import Images
+from reopt.data.joining.images import PICTURE, picture_stem
+from reopt.io.output import Edits
+from reopt.io.parsed import Records
+from reopt.support.arrays import Bools, Floats, Ints
 from reopt.support.errors import InputError
 from reopt.support.files import read_text
+from reopt.support.limits import MAX_ANNOTATION_BYTES
 from reopt.support.progress import progress
 
 _LINES_AT_ONCE = 500
 _SEPARATORS = str.maketrans(';,"', "   ")
 
 
-class LineFiles:
-    """The lines of some files that are not empty, each with a word and then numbers."""
+class LineFiles(Records):
+    """The lines of some files that are not empty, each with a word and then numbers.
 
-    def __init__(self, folder: Path, names: list[str]) -> None:
-        self.folder, self.names = folder, names
+    Where every line has `width` numbers, the word is whatever comes before them, and may hold spaces.
+    """
+
+    def __init__(
+        self, folder: Path, names: list[str], width: int = -1, limit: int = MAX_ANNOTATION_BYTES
+    ) -> None:
+        self.folder, self.names, self._width, self._limit = folder, names, width, limit
         self.lines: list[str] = []
         counts = []
         with progress("Reading text files", len(names)) as advance:
@@ -32,7 +43,7 @@ class LineFiles:
 
     def _lines_of(self, name: str) -> list[str]:
         """With spaces between the cells and points in the numbers, whatever a spreadsheet made of them."""
-        text = read_text(self.folder / name)
+        text = read_text(self.folder / name, self._limit)
         if "," in text or ";" in text or '"' in text:
             first = text.lstrip().partition("\n")[0]
             if "." not in text and (";" in text or (len(first.split()) > 1 and ", " not in first)):
@@ -54,8 +65,8 @@ class LineFiles:
         words: list[str] = []
         numbers, counts = [np.empty(0)], [0]
         for first in range(0, len(self.lines), _LINES_AT_ONCE):
-            rows = list(map(str.split, self.lines[first : first + _LINES_AT_ONCE]))
-            words += [row.pop(0) for row in rows]
+            rows = [line.rsplit(None, self._width) for line in self.lines[first : first + _LINES_AT_ONCE]]
+            words += [row.pop(0).lstrip() for row in rows]
             counts += map(len, rows)
             try:
                 numbers.append(np.fromiter(map(float, chain.from_iterable(rows)), float))
@@ -67,6 +78,16 @@ class LineFiles:
                     first + row, f"{cell[:40]!r} is not a number. Keep only lines of boxes."
                 ) from None
         return words, np.concatenate(numbers), np.cumsum(counts)
+
+    def set_cells(
+        self, lines: list[str], where: Bools, first: int | Ints, cells: Iterable[Sequence[object]]
+    ) -> None:
+        """In some of these lines, replace the cells from `first` on: one position, or one for each line."""
+        rows, firsts = np.flatnonzero(where).tolist(), np.broadcast_to(first, where.shape)[where].tolist()
+        for row, at, new in zip(rows, firsts, cells, strict=True):
+            line = lines[row].rsplit(None, self._width)
+            line[at : at + len(new)] = map(str, new)
+            lines[row] = " ".join(line)
 
 
 def _is_number(cell: str) -> bool:
@@ -88,3 +109,21 @@ def as_files(names: list[str], file: Ints, lines: Iterable[str], folder: Path) -
     for position, line in zip(file.tolist(), lines, strict=True):
         grouped[position].append(line)
     return {name: "\n".join([*group, ""]).encode() for name, group in zip(names, grouped, strict=True)}
+
+
+def image_stems(images: Images) -> list[str]:
+    """What text files call each image: its stem, within its folders where stems repeat."""
+    names = [name or str(key) for key, name in zip(images.ids, images.file_names, strict=True)]
+    if len({*(stems := list(map(picture_stem, names)))}) == len(stems):
+        return stems
+    paths = [PICTURE.sub("", name).replace("\\", "/").split("/") for name in names]
+    levels = zip(*(path[:-1] for path in paths), strict=False)
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+    return ["/".join(path[shared:]) for path in paths]
+
+
+def own_stems(edits: Edits) -> list[str]:
+    """`image_stems` of the output, but exactly as the input had them for its own images."""
+    own = edits.parsed.images
+    pairs = zip(edits.own_image.tolist(), image_stems(edits.output.images), strict=True)
+    return [stem if at < 0 else own.file_names[at] or str(own.ids[at]) for at, stem in pairs]

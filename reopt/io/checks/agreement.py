@@ -13,6 +13,7 @@ from reopt.data.detections import Detections
 from reopt.data.geometry import from_centres, from_corners
 from reopt.data.joining.classes import class_positions, is_unlisted
 from reopt.data.joining.images import match_images
+from reopt.data.overlap import paired_iou
 from reopt.data.truth import Truth
 from reopt.support.arrays import Floats, Ints, rows_of
 from reopt.support.errors import InputError
@@ -33,12 +34,12 @@ def check_agreement(truth: Truth, detections: Detections) -> None:
     rows, objects = _pairs(truth, detections, image)
     boxes, wanted = detections.xywh[rows], truth.xywh[objects]
     sampled = len(np.unique(rows))
-    hit = _overlap(boxes, wanted) >= _SAME_BOX
+    hit = paired_iou(boxes, wanted) >= _SAME_BOX
     found = len(np.unique(rows[hit]))
     could_lose = _far_better(sampled, found, sampled)
     for reading, other_boxes, other_wanted in _box_readings(boxes, wanted) if could_lose else ():
         if _far_better(
-            len(np.unique(rows[_overlap(other_boxes, other_wanted) >= _SAME_BOX])), found, sampled
+            len(np.unique(rows[paired_iou(other_boxes, other_wanted) >= _SAME_BOX])), found, sampled
         ):
             raise InputError(
                 detections.origin,
@@ -103,12 +104,6 @@ def _pairs(truth: Truth, detections: Detections, found: Ints) -> tuple[Ints, Int
     count = np.minimum(np.diff(truth.offsets), _OBJECTS_AN_IMAGE)[image]
     best, nth = np.nonzero((place < count)[:, None] & (np.arange(_OBJECTS_AN_IMAGE) < count[:, None]))
     return rows[best], truth.offsets[image[best]] + nth
-
-
-def _overlap(a: Floats, b: Floats) -> Floats:
-    sides = np.minimum(a[:, :2] + a[:, 2:], b[:, :2] + b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])
-    shared = np.maximum(sides, 0).prod(axis=1)
-    return shared / np.maximum(a[:, 2:].prod(axis=1) + b[:, 2:].prod(axis=1) - shared, 1e-12)
 
 
 def _box_readings(boxes: Floats, wanted: Floats) -> Iterator[tuple[str, Floats, Floats]]:

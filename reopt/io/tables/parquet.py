@@ -7,11 +7,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reopt.data.images import Images
-from reopt.io.arrow_table import ArrowTable, as_text
-from reopt.io.columns import parse_table
 from reopt.io.output import Output
 from reopt.io.parsed import Parsed
-from reopt.io.table import Change
+from reopt.io.tables.arrow_table import ArrowTable, as_text
+from reopt.io.tables.box_table import parse_table
+from reopt.io.tables.records import rewrite as rewrite
+from reopt.io.tables.table import Changes
 from reopt.support.arrays import Ints
 from reopt.support.errors import InputError
 from reopt.support.files import MAX_FILE_BYTES, read_bytes
@@ -37,7 +38,7 @@ class _ParquetTable(ArrowTable):
                 path, f"is not a whole Parquet file ({problem}). Copy or save it again."
             ) from None
 
-    def rewritten(self, rows: Ints, changes: dict[str, Change]) -> bytes:
+    def rewritten(self, rows: Ints, changes: Changes) -> bytes:
         return _packed(self.changed(rows, changes))
 
 
@@ -59,12 +60,12 @@ def _column(values: list[Any]) -> pa.Array:
 
 
 def read_truth(path: Path, images: Images | None) -> Parsed:
-    return parse_table(_ParquetTable(path), scored=False)
+    return parse_table(_ParquetTable(path), truth=True)
 
 
 def read_detections(path: Path, images: Images | None) -> Parsed:
-    return parse_table(_ParquetTable(path), scored=True)
+    return parse_table(_ParquetTable(path), truth=False)
 
 
-def write(output: Output, path: Path) -> bytes:
+def write(output: Output) -> bytes:
     return _packed(pa.table({name: _column(values) for name, values in output.columns().items()}))

@@ -1,21 +1,20 @@
 """PASCAL VOC annotations: an XML file an image."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 
+from reopt.data.geometry import Convention
 from reopt.data.images import Images
-from reopt.data.joining.classes import unnumbered
+from reopt.data.joining.classes import only_names
 from reopt.data.joining.images import picture_stem, stem_ids
-from reopt.data.labels import Numbering
-from reopt.io.parsed import Parsed
+from reopt.io.parsed import ObjectsInFiles, Parsed
 from reopt.io.registry import members, suffix_of
-from reopt.support.arrays import Floats, Ints
+from reopt.support.arrays import Floats
 from reopt.support.errors import InputError
 from reopt.support.files import read_text
-from reopt.support.limits import MAX_NESTING, read_annotation, too_deep
+from reopt.support.limits import MAX_ANNOTATION_BYTES, MAX_NESTING, too_deep
 from reopt.support.progress import progress
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -33,17 +32,7 @@ def to_voc(xywh: Floats) -> Floats:
     return np.hstack([xywh[:, :2] + 1, xywh[:, :2] + xywh[:, 2:]])
 
 
-@dataclass(frozen=True)
-class ObjectsInFiles:
-    """How messages point at the objects of a format with a file an image."""
-
-    names: list[str]
-    image: Ints
-
-    def where(self, row: int) -> str:
-        return (
-            f"{self.names[self.image[row]]}, object {row - np.searchsorted(self.image, self.image[row]) + 1}"
-        )
+VOC_CORNERS = Convention("two corners", from_voc, to_voc)
 
 
 def read_truth(path: Path, images: Images | None) -> Parsed:
@@ -75,7 +64,7 @@ def read_truth(path: Path, images: Images | None) -> Parsed:
                 numbers.append(values)
             counts.append(len(objects))
             advance(1)
-    labels = unnumbered(sorted(set(names)))
+    labels = only_names(sorted(set(names)))
     position_of = {name: position for position, name in enumerate(labels.names)}
     table, image = np.array(numbers).reshape(-1, 5), np.repeat(np.arange(len(files)), counts)
     pictures = (
@@ -88,7 +77,6 @@ def read_truth(path: Path, images: Images | None) -> Parsed:
         image=image,
         labels=labels,
         label=np.array([position_of[name] for name in names], np.int64),
-        classes=Numbering.NAMES,
         xywh=from_voc(table[:, :4]),
         flags={"difficult": table[:, 4], "iscrowd": table[:, 4]},
         records=ObjectsInFiles(files, image),
@@ -102,7 +90,7 @@ def _image_set(path: Path) -> tuple[Path, list[str]]:
 
 
 def _parse(path: Path) -> ElementTree.Element:
-    text = read_annotation(path)
+    text = read_text(path, MAX_ANNOTATION_BYTES)
     if "<!DOCTYPE" in text:
         raise InputError(path, "has a DOCTYPE, and XML entities are never expanded. Remove it.")
     try:

@@ -1,0 +1,1 @@
+"""PASCAL VOC: annotations and the devkit's results."""
