@@ -13,7 +13,6 @@ from reopt.data.detections import Detections
 from reopt.data.geometry import from_centres, from_corners
 from reopt.data.joining.classes import class_positions, is_unlisted
 from reopt.data.joining.images import match_images
-from reopt.data.overlap import paired_iou
 from reopt.data.truth import Truth
 from reopt.support.arrays import Floats, Ints, rows_of
 from reopt.support.errors import InputError
@@ -29,6 +28,8 @@ _SAME_BOX = 0.7
 
 def check_agreement(truth: Truth, detections: Detections) -> None:
     """Raise if the best detections fit the truth far better when they are read in another way."""
+    from reopt.data.overlap import paired_iou  # It loads Numba, which reading alone does not need.
+
     image = match_images(detections.images, truth.images, detections.origin)
     _mention_unvisited(truth, detections, image)
     rows, objects = _pairs(truth, detections, image)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress, takewhile
-from os.path import commonpath
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
