@@ -6,8 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from reopt.data.similarity import Similarity
-from reopt.methods.update.kernels import Sparse
-from reopt.methods.update.simd import LANES
+from reopt.methods.update.boxes import Sparse
 from reopt.support.arrays import Floats, Ints, offsets_of
 
 NEGLIGIBLE = 1e-12
@@ -41,15 +40,10 @@ class LabelGraph:
         """The share of P that each label keeps: all of it where its row of S is zero."""
 
     @cached_property
-    def spread(self) -> Sparse:
+    def k_transposed(self) -> Sparse:
         """Kᵀ for the kernel."""
         rows, columns = np.nonzero(np.abs(self._k.T) > NEGLIGIBLE)
-        starts = offsets_of(rows, math.ceil(len(self.own) / LANES) * LANES)
-        return (
-            starts.astype(np.uint32),
-            (columns * LANES).astype(np.uint32),
-            self._k[columns, rows].astype(np.float32),
-        )
+        return offsets_of(rows, len(self.own)), columns.copy(), self._k[columns, rows].astype(np.float32)
 
     def fixed_point(self, boxes: int) -> tuple[Floats, Floats]:
         """`of_mean` and `of_box`, such that Q = mean(P) · of_mean + P · of_box + P diag(own) over all pairs.

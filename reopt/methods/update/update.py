@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from reopt.data.columns import frozen
 from reopt.data.detections import Detections
 from reopt.data.joining.join import join
 from reopt.data.labels import Labels, Numbering
@@ -22,8 +23,6 @@ from reopt.support.errors import InputError, SettingError
 
 log = logging.getLogger(__name__)
 
-_NO_PROBABILITIES = np.empty((0, 0), np.float32)
-_MANY = 2**31
 _CELLS_WORTH_A_THREAD = 100_000
 
 
@@ -78,8 +77,8 @@ class Update:
         S is cut to `detections.labels`. Probabilities serve as P, and the result has none.
         """
         detections = cut(detections, self.top, self.min_score)
-        label, score, _ = self._run(detections, with_matrix=False)
-        updated = replace(detections, label=label, score=score, probabilities=None)
+        rows = self._run(detections, with_matrix=False)
+        updated = replace(detections, label=frozen(rows.label), score=frozen(rows.score), probabilities=None)
         return cut(updated, self.keep, self.threshold)
 
     def rescore(self, detections: Detections, ignore_unknown: bool = False) -> Detections:
@@ -105,7 +104,7 @@ class Update:
 
     def matrix(self, detections: Detections) -> Floats:
         """Q as float32 rows × labels, with no cuts. Rows that share a box get the same values."""
-        return self._run(detections, with_matrix=True)[2]
+        return self._run(detections, with_matrix=True).q
 
     @cached_property
     def _graphs(self) -> dict[tuple[str, ...], LabelGraph]:
@@ -120,47 +119,39 @@ class Update:
             self._graphs[labels] = graph
         return graph
 
-    @cached_property
-    def _loop(self) -> tuple[int, int]:
-        return int(min(self.box_neighbors, _MANY)), int(
-            min(self.iterations, terms_that_matter(1 - self.epsilon))
-        )
-
-    def _run(self, detections: Detections, with_matrix: bool) -> kernels.Results:
+    def _run(self, detections: Detections, with_matrix: bool) -> kernels.Rows:
         graph, count, given = self._graph(detections.labels.names), len(detections), detections.probabilities
-        rows = (
-            detections.offsets,
-            np.ascontiguousarray(detections.xywh),
-            detections.label,
-            detections.score,
-            _NO_PROBABILITIES if given is None else np.ascontiguousarray(given, np.float32),
+        rows = kernels.Rows(
+            detections.xywh,
+            frozen(np.empty((count, 0), np.float32)) if given is None else given,
+            detections.label.copy(),
+            detections.score.copy(),
+            np.empty((count, len(graph.own) * with_matrix), np.float32),
         )
-        score, q = np.empty(count), np.empty((count if with_matrix else 0, len(graph.own)), np.float32)
-        out = (np.empty(count, np.int64), score, q)
-        if self.exact:
-            counts = kernels.count_boxes(rows)
-            for boxes in np.unique(counts[counts > 0]).tolist():
-                self._solve(graph, np.flatnonzero(counts == boxes), boxes, rows, out)
-        else:
-            settings = (rows, graph.spread, graph.own, *self._loop, bool(self.relabel), out)
-            over_groups(
-                lambda first, stop: kernels.iterate(first, stop, *settings),
-                detections.offsets,
-                _CELLS_WORTH_A_THREAD // (len(graph.own) + 1) + 1,
-            )
-        for values in (score, q) if with_matrix else (score,):
+        (self._solve if self.exact else self._iterate)(graph, detections.offsets, rows)
+        for values in (rows.score, rows.q) if with_matrix else (rows.score,):
             if self.epsilon > 1:  # Clipping alone would tie the best scores.
                 values *= (2 - self.epsilon) / self.epsilon
                 values += (self.epsilon - 1) / self.epsilon
             np.minimum(np.maximum(values, 0, out=values), 1, out=values)  # Rounding can overstep by a hair.
-        return out
+        return rows
 
-    def _solve(
-        self, graph: LabelGraph, images: Ints, boxes: int, rows: kernels.Rows, out: kernels.Results
-    ) -> None:
-        settings = (rows, *graph.fixed_point(boxes), graph.own, bool(self.relabel), out)
-        offsets = np.arange(len(images) + 1) * boxes
-        over_groups(lambda first, stop: kernels.solve(images[first:stop], *settings), offsets)
+    def _iterate(self, graph: LabelGraph, offsets: Ints, rows: kernels.Rows) -> None:
+        steps = int(min(self.iterations, terms_that_matter(1 - self.epsilon)))
+        neighbors = int(min(self.box_neighbors, len(rows.score)))
+        settings = (rows, graph.k_transposed, graph.own, neighbors, steps, bool(self.relabel))
+        fewest_rows = _CELLS_WORTH_A_THREAD // (len(graph.own) + 1) + 1
+        over_groups(lambda first, stop: kernels.iterate(offsets[first : stop + 1], *settings), offsets, fewest_rows)
+
+    def _solve(self, graph: LabelGraph, offsets: Ints, rows: kernels.Rows) -> None:
+        def solve_alike(images: Ints, boxes: int) -> None:
+            settings = (rows, *graph.fixed_point(boxes), graph.own, bool(self.relabel))
+            spans = np.arange(len(images) + 1) * boxes
+            over_groups(lambda first, stop: kernels.solve(offsets, images[first:stop], *settings), spans)
+
+        counts = kernels.count_boxes(offsets, rows)
+        for boxes in np.unique(counts[counts > 0]).tolist():
+            solve_alike(np.flatnonzero(counts == boxes), boxes)
 
 
 @lru_cache(maxsize=16)
