@@ -67,7 +67,11 @@ def peer_matches(module: str, truth: Path, *files: Path) -> list[Any]:
 
 def peer_metrics(module: str, truth: Path, detections: Path) -> list[float]:
     with contextlib.redirect_stdout(io.StringIO()):
-        (run,) = peer_matches(module, truth, detections)
+        return summarised(*peer_matches(module, truth, detections))
+
+
+def summarised(run: Any) -> list[float]:
+    with contextlib.redirect_stdout(io.StringIO()):
         run.accumulate()
         run.summarize()
     return list(run.stats)
@@ -80,9 +84,33 @@ def from_files(what: str, truth: Path, detections: Path) -> Row:
     for name, module in PEERS.items():
         times[name], theirs = timed(lambda module=module: peer_metrics(module, truth, detections), 5)
         np.testing.assert_allclose(list(ours.metrics.values()), theirs, atol=1e-9, rtol=0)
-    faster, slower = sorted(times, key=times.__getitem__)
-    note = f"{slower}: {times[slower]:.3g} s"
-    return Row(f"COCO evaluation from files, {what}", seconds, faster, times[faster], note)
+    return against_the_faster(f"COCO evaluation from files, {what}", seconds, times)
+
+
+def in_memory(what: str, truth: Path, detections: Path) -> Row:
+    """Both sides have read the files before the clock starts. They take turns, so that noise meets both."""
+    pair, times = reopt.read_pair(truth, detections), dict.fromkeys(["ours", *PEERS], np.inf)
+    for name, module in PEERS.items():
+        peer = importlib.import_module(module)
+        with contextlib.redirect_stdout(io.StringIO()):
+            coco = peer.COCO(str(truth))
+            results = coco.loadRes(str(detections))
+
+        def theirs(peer: Any = peer, coco: Any = coco, results: Any = results) -> list[float]:
+            run = peer.COCOeval(coco, results, "bbox")
+            run.evaluate()
+            return summarised(run)
+
+        for _ in range(5):
+            (seconds, ours), (peer_seconds, stats) = timed(lambda: reopt.evaluate(*pair), 1), timed(theirs, 1)
+            times |= {"ours": min(times["ours"], seconds), name: min(times[name], peer_seconds)}
+        np.testing.assert_allclose(list(ours.metrics.values()), stats, atol=1e-9, rtol=0)
+    return against_the_faster(f"COCO evaluation in memory, {what}", times.pop("ours"), times)
+
+
+def against_the_faster(work: str, seconds: float, peers: dict[str, float]) -> Row:
+    faster, slower = sorted(peers, key=peers.__getitem__)
+    return Row(work, seconds, faster, peers[faster], f"{slower}: {peers[slower]:.3g} s")
 
 
 def intervals(truth: Path, baseline: Path, detections: Path) -> Row:
@@ -116,9 +144,10 @@ def whole_command(what: str, truth: Path, detections: Path) -> Row:
 
 def measure(data: Path, work: Path) -> Iterator[Row]:
     voc, ssd, yolo = (unpacked(data, work, f"voc07/{name}") for name in ("test-truth", "ssd300", "yolov2"))
-    yield from_files("voc07/ssd300", voc, ssd)
-    for boxes in (100_000, 1_000_000):
-        yield from_files(f"{boxes:,} boxes", *repeated(data, work, boxes))
+    for way in (in_memory, from_files):
+        yield way("voc07/ssd300", voc, ssd)
+        for boxes in (100_000, 1_000_000):
+            yield way(f"{boxes:,} boxes", *repeated(data, work, boxes))
     yield intervals(voc, yolo, ssd)
     for boxes in (2000, 1_000_000):
         yield whole_command(f"{boxes:,} boxes", *repeated(data, work, boxes))

@@ -1,9 +1,7 @@
-"""A whole job: find the shards, clear what is stale, re-score each, and check that no image was split."""
+"""A whole job: find the shards, re-score each, check that no image is split, and put outputs in place."""
 
 import hashlib
 import json
-import re
-import shutil
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -16,10 +14,11 @@ from reopt.data.joining.images import image_name
 from reopt.data.labels import Labels
 from reopt.io.label_files import LabelsSpec, read_labels
 from reopt.io.pictures import ImagesSpec, read_images
-from reopt.io.registry import files_under, named_by
+from reopt.io.registry import named_by
 from reopt.shards.cluster import on_cluster
 from reopt.shards.finding import find_shards
-from reopt.shards.job import RECEIPTS, SCRATCH, Finished, Job, Rescorer, image_hashes
+from reopt.shards.folder import RECEIPTS, OutputFolder
+from reopt.shards.job import Finished, Job, Rescorer, image_hashes
 from reopt.support.errors import InputError
 from reopt.support.files import AnyPath, refuse_overwrite
 from reopt.support.progress import progress
@@ -54,6 +53,7 @@ def rescore_shards(
     """Re-score a folder or pattern of shards into a folder, under the same names, a shard at a time.
 
     Shards that an earlier run finished are kept, unless they, the rescorer or an option has changed.
+    Earlier outputs are replaced only once every shard is done, so a run that fails loses nothing.
     `scheduler` is the address of a Dask scheduler whose workers see the same files.
     """
     folder, names = find_shards(source)
@@ -72,7 +72,7 @@ def rescore_shards(
     labels = None if labels is None else read_labels(labels)
     images = None if images is None else read_images(images)
     settings = _settings(rescorer, labels, images, ignore_unknown)
-    job = Job(folder, output, rescorer, labels, images, ignore_unknown, settings)
+    job = Job(folder, OutputFolder(output, settings), rescorer, labels, images, ignore_unknown)
     try:
         (output / RECEIPTS).mkdir(parents=True, exist_ok=True)
         with FileLock(output / RECEIPTS / "lock", timeout=0):
@@ -86,8 +86,8 @@ def rescore_shards(
     return ShardSummary(
         shards=len(finished),
         reused=sum(shard.reused for shard in finished),
-        images=sum(len(shard.images) for shard in finished),
-        boxes=sum(shard.boxes for shard in finished),
+        images=sum(len(shard.receipt.images) for shard in finished),
+        boxes=sum(shard.receipt.boxes for shard in finished),
     )
 
 
@@ -100,57 +100,34 @@ def _settings(rescorer: Rescorer, labels: Labels | None, images: Images | None, 
 
 
 def _run(job: Job, names: list[str], scheduler: str | None) -> list[Finished]:
-    _clear_stale(job, set(names))
-    finished = []
+    """An output goes in at once if it replaces nothing and joins no other job's. The rest go in last."""
+    folder, finished, added = job.output, list[Finished](), set[str]()
+    folder.refuse_strangers(names)
+    replacing = bool(folder.of_other_jobs(names))
     with progress("Re-scoring shards", len(names)) as advance:
         for shard in on_cluster(job, names, scheduler) if scheduler else map(job.run, names):
             finished.append(shard)
+            if shard.waiting and not replacing and not folder.final(shard.name).output.exists():
+                folder.move_in([shard.name])
+                added.add(shard.name)
             advance(1)
             # At each doubling, so that a job split the wrong way stops early, at little cost to the others.
             if len(finished).bit_count() == 1 or len(finished) == len(names):
-                _refuse_split_images(job, finished)
-    _clear_drafts(job.output, set(names))
+                _refuse_split_images(job, finished, added)
+    folder.move_in([shard.name for shard in finished if shard.waiting and shard.name not in added])
+    folder.tidy()
     return finished
 
 
-def _clear_stale(job: Job, names: set[str]) -> None:
-    """Remove earlier outputs that this job would not make, so that a folder never mixes two jobs."""
-    noted = {
-        name.removesuffix(".done") for name in files_under(job.output / RECEIPTS) if name.endswith(".done")
-    }
-    strangers = [name for name in files_under(job.output) if name in names and name not in noted]
-    if strangers:
-        raise InputError(
-            job.output, f"already holds {strangers[0]}, which no earlier job wrote. Choose a new folder."
-        )
-    if gone := sorted(name for name in noted - names if (job.output / name).exists()):
-        raise InputError(
-            job.output,
-            f"holds {gone[0]}, from a shard that is not among these. Remove it, or choose a new folder.",
-        )
-    for name in noted:
-        if job.receipt(name)[0].get("from", [None])[0] != job.settings:
-            job.discard(name)
-
-
-def _clear_drafts(output: Path, names: set[str]) -> None:
-    """A killed process leaves its pieces, and a file under the name that `written_whole` gave it."""
-    for draft in output.rglob(".????????.*"):
-        name = draft.with_name(draft.name[10:]).relative_to(output).as_posix()
-        if re.match(r"\.[0-9a-f]{8}\.", draft.name) and (name in names or name.startswith(f"{RECEIPTS}/")):
-            draft.unlink(missing_ok=True)
-    for scratch in (output / RECEIPTS).glob(f"{SCRATCH}*"):
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _refuse_split_images(job: Job, finished: list[Finished]) -> None:
-    hashes = np.sort(np.concatenate([shard.images for shard in finished]))
+def _refuse_split_images(job: Job, finished: list[Finished], added: set[str]) -> None:
+    """Raise if an image is in two shards, and take back their outputs if this run `added` them."""
+    hashes = np.sort(np.concatenate([shard.receipt.images for shard in finished]))
     if not len(repeated := hashes[1:][hashes[1:] == hashes[:-1]]):
         return
-    holders = sorted(shard.name for shard in finished if repeated[0] in shard.images)
+    holders = sorted(shard.name for shard in finished if repeated[0] in shard.receipt.images)
     for shard in finished:
-        if np.isin(shard.images, repeated).any():
-            job.discard(shard.name)
+        if shard.name in added and np.isin(shard.receipt.images, repeated).any():
+            job.output.final(shard.name).remove()
     images = job.read(job.source / holders[0]).images
     example = image_name(images, int(np.argmax(image_hashes(images) == repeated[0])))
     raise InputError(

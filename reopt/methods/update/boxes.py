@@ -84,7 +84,10 @@ def _nearest(xywh: Floats, firsts: Ints, k: int) -> tuple[Ints, Floats]:
             if gap < limit and other != box:
                 place = k - 1
                 while place and gap < distance[box, place - 1]:
-                    nearest[box, place], distance[box, place] = nearest[box, place - 1], distance[box, place - 1]
+                    nearest[box, place], distance[box, place] = (
+                        nearest[box, place - 1],
+                        distance[box, place - 1],
+                    )
                     place -= 1
                 nearest[box, place], distance[box, place] = other, gap
                 limit = distance[box, k - 1]

@@ -33,7 +33,10 @@ def iterate(
     for image in range(len(offsets) - 1):
         here = _between(rows, offsets[image], offsets[image + 1])
         firsts, following = shared_boxes(here.xywh, here.label, here.probabilities)
-        q, turned = np.zeros((len(firsts), len(own)), np.float32), np.empty((len(own), len(firsts)), np.float32)
+        q, turned = (
+            np.zeros((len(firsts), len(own)), np.float32),
+            np.empty((len(own), len(firsts)), np.float32),
+        )
         a, last = box_graph(here.xywh, firsts, neighbors), steps if len(firsts) > 1 else 0
         for step in range(last):
             _add_p(here, firsts, following, own, step > 0, q)
@@ -50,7 +53,11 @@ def solve(
     for image in images:
         here = _between(rows, offsets[image], offsets[image + 1])
         firsts, following = shared_boxes(here.xywh, here.label, here.probabilities)
-        q, mean, from_mean = np.zeros((len(firsts), len(own)), np.float32), np.zeros(len(own)), np.zeros(len(own))
+        q, mean, from_mean = (
+            np.zeros((len(firsts), len(own)), np.float32),
+            np.zeros(len(own)),
+            np.zeros(len(own)),
+        )
         if len(firsts) > 1:
             _add_p(here, firsts, following, own, False, q)
             for box in range(len(firsts)):
@@ -106,9 +113,14 @@ def _transposed_product(matrix: Sparse, source: Floats, target: Floats) -> None:
             a, b = np.uint64(columns[at]), np.uint64(columns[min(at + 1, last)])
             c, d = np.uint64(columns[min(at + 2, last)]), np.uint64(columns[min(at + 3, last)])
             of_a, of_b = values[at], values[at + 1] if at + 1 <= last else zero
-            of_c, of_d = values[at + 2] if at + 2 <= last else zero, values[at + 3] if at + 3 <= last else zero
+            of_c, of_d = (
+                values[at + 2] if at + 2 <= last else zero,
+                values[at + 3] if at + 3 <= last else zero,
+            )
             for j in range(width):
-                total[j] += of_a * source[a, j] + of_b * source[b, j] + of_c * source[c, j] + of_d * source[d, j]
+                total[j] += (
+                    of_a * source[a, j] + of_b * source[b, j] + of_c * source[c, j] + of_d * source[d, j]
+                )
         for j in range(width):
             target[j, row], total[j] = total[j], zero
 

@@ -141,7 +141,9 @@ class Update:
         neighbors = int(min(self.box_neighbors, len(rows.score)))
         settings = (rows, graph.k_transposed, graph.own, neighbors, steps, bool(self.relabel))
         fewest_rows = _CELLS_WORTH_A_THREAD // (len(graph.own) + 1) + 1
-        over_groups(lambda first, stop: kernels.iterate(offsets[first : stop + 1], *settings), offsets, fewest_rows)
+        over_groups(
+            lambda first, stop: kernels.iterate(offsets[first : stop + 1], *settings), offsets, fewest_rows
+        )
 
     def _solve(self, graph: LabelGraph, offsets: Ints, rows: kernels.Rows) -> None:
         def solve_alike(images: Ints, boxes: int) -> None:

@@ -1,8 +1,10 @@
 import json
 import os
+import shutil
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -65,7 +67,6 @@ def test_a_stopped_job_goes_on_from_its_finished_shards(shards, tmp_path):
     with pytest.raises(reopt.InputError, match=r"part-4\.jsonl"):
         reopt.rescore_shards(shards, UPDATE, tmp_path / "out")
     bad.write_bytes(good)
-    (tmp_path / "out" / ".0123abcd.part-4.jsonl").write_text("what a killed process left")
     assert reopt.rescore_shards(shards, UPDATE, tmp_path / "out").reused == 4
     reopt.rescore_shards(shards, UPDATE, tmp_path / "fresh")
     assert contents(tmp_path / "out") == contents(tmp_path / "fresh")
@@ -83,12 +84,74 @@ def test_whatever_has_changed_is_done_again(shards, tmp_path):
     assert reopt.rescore_shards(shards, UPDATE, output).reused == 4
     assert reopt.rescore_shards(shards, UPDATE, output, labels="cityscapes").reused == 0
 
-    before = contents(output)
-    (shards / "part-2.jsonl").write_text("{")
+
+@dataclass
+class Failing:
+    """Another model, which refuses its fourth shard."""
+
+    fingerprint: str = "failing"
+    calls: int = 0
+
+    def rescore(self, detections, ignore_unknown):
+        self.calls += 1
+        if self.calls == 4:
+            raise reopt.InputError(detections.origin, "is not this model's.")
+        return replace(detections, score=detections.score / 2)
+
+
+@pytest.mark.parametrize("mistake", ["model", "S", "shard", "shard and model", "copy of a shard"])
+def test_a_finished_job_that_is_run_again_wrongly_loses_nothing(shards, tmp_path, mistake):
+    output = tmp_path / "out"
+    reopt.rescore_shards(shards, UPDATE, output)
+    before, originals = contents(output), contents(shards)
+    if mistake.startswith("shard"):
+        (shards / "part-0.jsonl").write_bytes(originals["part-0.jsonl"].partition(b"\n")[2])
+        (shards / "part-4.jsonl").write_text("{")
+    if mistake == "copy of a shard":
+        (shards / "part-0 copy.jsonl").write_bytes(originals["part-0.jsonl"])
+    rescorer = reopt.Update(S.select(NAMES[:1]), 0.3) if mistake == "S" else UPDATE
     with pytest.raises(reopt.InputError):
-        reopt.rescore_shards(shards, reopt.Update(S, 0.8), output, labels="cityscapes")
-    assert len(contents(output)) == 2
-    assert not set(contents(output).values()) & set(before.values())
+        reopt.rescore_shards(shards, Failing() if "model" in mistake else rescorer, output)
+    assert contents(output) == before
+    assert len([*output.rglob("*.jsonl"), *output.rglob("*.parquet")]) == 6
+    (shards / "part-0 copy.jsonl").unlink(missing_ok=True)
+    for name, content in originals.items():
+        (shards / name).write_bytes(content)
+    assert reopt.rescore_shards(shards, UPDATE, output).reused == 6
+    assert not list(output.rglob("*.new"))
+
+
+def test_a_new_model_goes_on_from_where_it_stopped_and_keeps_modes_and_links(shards, tmp_path):
+    output, model = tmp_path / "out", Failing()
+    reopt.rescore_shards(shards, UPDATE, output)
+    (output / "part-0.jsonl").chmod(0o600)
+    (output / "part-2.jsonl").symlink_to((output / "part-2.jsonl").rename(tmp_path / "elsewhere"))
+    with pytest.raises(reopt.InputError):
+        reopt.rescore_shards(shards, model, output)
+    assert reopt.rescore_shards(shards, model, output).reused == 3
+    reopt.rescore_shards(shards, model, tmp_path / "fresh")
+    assert contents(output) == contents(tmp_path / "fresh")
+    assert (output / "part-0.jsonl").stat().st_mode & 0o777 == 0o600 and (
+        output / "part-2.jsonl"
+    ).is_symlink()
+
+
+@pytest.mark.parametrize("moves", [0, 3])
+def test_a_stop_while_outputs_change_places_leaves_no_mix_and_no_work_to_repeat(shards, tmp_path, moves):
+    output, other, move = tmp_path / "out", reopt.Update(S, 0.8), shutil.move
+    reopt.rescore_shards(shards, UPDATE, output)
+    reopt.rescore_shards(shards, other, tmp_path / "fresh")
+
+    def stopping(source, target):
+        if len(contents(output)) >= moves:
+            raise KeyboardInterrupt
+        move(source, target)
+
+    with patch("shutil.move", stopping), pytest.raises(KeyboardInterrupt):
+        reopt.rescore_shards(shards, other, output)
+    assert len(contents(output)) == moves and contents(output).items() <= contents(tmp_path / "fresh").items()
+    assert reopt.rescore_shards(shards, other, output).reused == 6
+    assert contents(output) == contents(tmp_path / "fresh")
 
 
 def test_an_image_in_two_shards_is_refused_and_leaves_no_wrong_scores(shards, tmp_path):

@@ -191,7 +191,7 @@ def test_no_rows(exact):
     ],
 )
 def test_refuses_settings_out_of_range(setting, value):
-    with pytest.raises(SettingError, match=setting.replace("_", "-")):
+    with pytest.raises(SettingError, match=setting):
         Update(Similarity.identity(["a"]), **{"epsilon": 0.5, setting: value})
 
 
