@@ -43,7 +43,8 @@ class Labels:
             raise InputError(
                 "the labels", f"have {len(self.names)} names and {len(self.ids)} ids. Give as many."
             )
-        if not self.named and self.numbering is Numbering.LISTED:
+        # Numbers that differ from their ids are another list's, so such labels have been joined already.
+        if not self.named and self.numbering is Numbering.LISTED and self.names == tuple(map(str, self.ids)):
             object.__setattr__(self, "numbering", Numbering.IDS)
 
     @classmethod

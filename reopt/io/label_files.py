@@ -1,6 +1,5 @@
 """`--labels`: a built-in set, a COCO file, an Ultralytics YAML file, or a name a line."""
 
-import re
 from pathlib import Path
 
 from reopt.data.builtin_labels import BUILTIN
@@ -9,14 +8,23 @@ from reopt.io.coco.dataset import Dataset
 from reopt.io.registry import suffix_of
 from reopt.io.tables.sheet import column_key, plain_cell, read_sheet
 from reopt.io.tables.table import whole_id
-from reopt.io.yolo.settings import read_yaml, yaml_labels
+from reopt.io.text.name_list import read_name_list
+from reopt.io.yolo.settings import find_settings
 from reopt.support.errors import InputError
-from reopt.support.files import AnyPath, read_text
-from reopt.support.limits import MAX_SETTINGS_BYTES
+from reopt.support.files import AnyPath
 
 LabelsSpec = Labels | AnyPath
 
-_NAME_TITLES = ("name", "label", "class", "category", "class_name", "category_name", "label_name")
+_NAME_TITLES = (
+    "display_name",
+    "name",
+    "label",
+    "class",
+    "category",
+    "class_name",
+    "category_name",
+    "label_name",
+)
 _ID_TITLES = ("id", "index", "class_id", "category_id", "label_id")
 
 
@@ -32,24 +40,13 @@ def read_labels(spec: LabelsSpec) -> Labels:
     suffix = suffix_of(path)
     if suffix == ".json":
         labels = Dataset(path).labels()
-    elif suffix in (".yaml", ".yml"):
-        labels = yaml_labels(read_yaml(path), path)
+    elif suffix in (".yaml", ".yml", ".data") and (settings := find_settings(path)):
+        labels = settings.labels
     else:
-        labels = _table_labels(path) if suffix in (".csv", ".tsv") else _line_labels(path)
+        labels = _table_labels(path) if suffix in (".csv", ".tsv") else read_name_list(path)
     if not len(labels := checked(labels, path)):
         raise InputError(path, "names no class. Give a name a line.")
     return labels
-
-
-def _line_labels(path: Path) -> Labels:
-    lines = [line.strip() for line in re.split(r"\r\n?|\n", read_text(path, MAX_SETTINGS_BYTES).strip())]
-    if "" in lines[:-1]:
-        raise InputError(
-            path,
-            "an empty line may or may not count as a class. Remove it, or write N/A there.",
-            f"line {lines.index('') + 1}",
-        )
-    return Labels.of(filter(None, lines))
 
 
 def _table_labels(path: Path) -> Labels:

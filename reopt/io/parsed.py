@@ -50,17 +50,19 @@ class Parsed:
     records: Records
     convention: Convention = TOP_LEFT
     """How the file wrote the boxes."""
+    has_titles: bool = False
+    """Whether other titles over the same numbers would give another convention."""
     fractions: bool = False
     """Whether `xywh` is in fractions of each image's size."""
     lists_images: bool = True
     """False if the input has no trace of an image without boxes."""
     score: Floats | None = None
     probabilities: Floats | None = None
-    flags: dict[str, Floats] = field(default_factory=dict)
-    """Any of `area` (NaN where not given), `iscrowd`, `difficult` and `ignore`."""
+    flags: dict[str, np.ndarray] = field(default_factory=dict)
+    """Any of `area` (NaN where not given), `iscrowd`, `difficult`, `ignore` and `dont_care`."""
     coverage: Coverage | None = None
     pictures: Images | None = None
-    """Those that lie with a folder of detections, which serve as `--images`."""
+    """Those that lie with a folder of text files, which serve as `--images`."""
 
     def scale(self, sizes: Floats, image: Ints) -> Floats | float:
         """What turns boxes on these images into pixels. On an image of unknown size they stay fractions."""

@@ -11,7 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from reopt.io.folders import files_under
+from reopt.io.foreign import refuse_foreign_json
+from reopt.io.tables.json_table import JsonTable
+from reopt.io.tables.json_text import JsonText
 from reopt.support.errors import InputError
+from reopt.support.files import read_bytes
+from reopt.support.limits import MAX_ANNOTATION_BYTES
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ class Format:
     """Matches the path of a file that is given alone."""
     member: str = ""
     """Matches the files of a folder in this format."""
+    line: str = ""
+    """Matches the first line of such a file, where its name does not tell."""
 
     def function(self, name: str) -> Any:
         """The module's reader or writer, or None. Modules load on first use, with the packages they need."""
@@ -32,6 +39,7 @@ class Format:
 
 
 _VOC_RESULTS = r"(^|/)(comp\d[^/]*_)?det_[a-z0-9]+_[^/]+\.txt$"
+_KITTI_LINE = r"\W*[^\W\d]\S*([ \t]+[-+.\deE]+){14}"
 FORMATS = (
     Format(
         "cityscapes", "cityscapes.polygons", "Cityscapes polygons", r"_polygons\.json$", r"_polygons\.json$"
@@ -43,7 +51,8 @@ FORMATS = (
     Format("csv_table", "tables.csv_table", "CSV", r"\.(csv|tsv|txt)$"),
     Format("parquet", "tables.parquet", "Parquet", r"\.(parquet|pq)$"),
     Format("npz", "npz.archive", ".npz probabilities", r"\.npz$"),
-    Format("yolo", "yolo.text", "YOLO", r"\.ya?ml$", r"\.(txt|ya?ml)$"),
+    Format("kitti", "kitti.label_files", "KITTI", "(?!)", r"^(?!(.*/)?(calib|planes)/).*\.txt$", _KITTI_LINE),
+    Format("yolo", "yolo.text", "YOLO", r"\.(ya?ml|data)$", r"\.(txt|ya?ml|data)$"),
 )
 BY_NAME = {known.name: known for known in FORMATS}
 
@@ -72,18 +81,28 @@ def recognise(path: Path) -> Format:
     if not path.exists():
         raise InputError(path, "cannot be read: there is no such file or folder. Check the path.")
     if path.is_dir():
-        names = files_under(path)
-        for known in FORMATS:
-            if known.member and any(map(re.compile(known.member, re.IGNORECASE).search, names)):
-                return known
-        if not names:
-            return BY_NAME["yolo"]  # It writes no file for an image with nothing in it.
-        titles = ", ".join(known.title for known in FORMATS if known.member)
-        raise InputError(
-            path, f"this folder holds none of: {titles}. For another format, give the file itself."
-        )
+        return _of_folder(path)
     if found := named_by(path):
         return found
     raise InputError(
         path, "its name shows no known format. End it in .json, .jsonl, .csv, .parquet, .npz or .yaml."
     )
+
+
+def _of_folder(folder: Path) -> Format:
+    if not (names := files_under(folder)):
+        return BY_NAME["yolo"]  # It writes no file for an image with nothing in it.
+    for known in FORMATS:
+        files = filter(re.compile(known.member or "(?!)", re.IGNORECASE).search, names)
+        if known.line:
+            texts = (read_bytes(folder / name, MAX_ANNOTATION_BYTES).strip() for name in files)
+            if re.match(known.line, next(filter(None, texts), b"")[:1000].decode(errors="replace")):
+                return known
+        elif any(files):
+            return known
+    if file := next((folder / name for name in names if named_by(Path(name))), None):
+        if suffix_of(file) == ".json":
+            refuse_foreign_json(file, JsonTable(JsonText.read(file)).names)
+        raise InputError(folder, f"is a folder. Give the file itself, such as {file}.")
+    titles = ", ".join(known.title for known in FORMATS if known.member)
+    raise InputError(folder, f"this folder holds none of: {titles}. Give the one that has the boxes.")

@@ -115,9 +115,11 @@ def _positions_of_names(names: tuple[str, ...]) -> dict[str, int]:
 
 @lru_cache(maxsize=16)
 def class_positions(own: Labels, known: Labels) -> Ints:
-    """Where each class is among the known ones, or -1: by name if both have names, and otherwise by id."""
+    """Where each class is among the known ones, or -1: by name, unless just one side has names."""
     if own.named and known.named:
         return name_positions(own.names, known.names)
+    if not (own.named or known.named):
+        return np.array([_positions_of_names(known.names).get(name, -1) for name in own.names], np.int64)
     position = _positions_of_ids(known)
     return np.array([position.get(key, -1) for key in own.ids], np.int64)
 

@@ -1,7 +1,9 @@
 """Putting detections on the labels and images of a truth or a model, and back again."""
 
+import logging
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,7 +46,12 @@ class Aside:
         return f"Left aside {counted(len(self.rows), 'detection')}, of {' and '.join(causes) or 'nothing'}."
 
 
+log = logging.getLogger(__name__)
+
+_told: set[frozenset[str]] = set()
+"""The spellings that a message has joined, so that a video does not repeat it for each frame."""
 _ROWS_TO_TELL = 100
+_LEAVE_ASIDE = "To leave them aside, give --ignore-unknown."
 _NOTHING = Aside(np.empty(0, np.int64))
 
 
@@ -63,6 +70,8 @@ class Joined:
         `changed.row` says which record each row stands for; rows may have been dropped or repeated.
         """
         original = self.original
+        if self.detections is original and changed.row is original.row and _only_rescored(changed, original):
+            return changed
         labels, label = self._own_labels(changed)
         if not self.aside and (changed.row is original.row or np.array_equal(changed.row, original.row)):
             new: dict[str, Any] = {"label": label, "score": changed.score, "xywh": changed.xywh}
@@ -81,7 +90,7 @@ class Joined:
 
     def _own_labels(self, changed: Detections) -> tuple[Labels, Ints]:
         own = self.original.labels
-        if changed.labels is own:
+        if changed.labels is own or _positions(changed.labels, own) is None:
             return own, changed.label
         position = class_positions(changed.labels, own)
         label = position[changed.label]
@@ -93,6 +102,13 @@ class Joined:
         position = position.copy()
         position[new] = len(own) + np.arange(len(new))
         return whole, position[changed.label]
+
+
+def _only_rescored(changed: Detections, original: Detections) -> bool:
+    same = ("images", "labels", "offsets", "probabilities", "source")
+    return all(getattr(changed, name) is getattr(original, name) for name in same) and not (
+        changed.extra or original.extra
+    )
 
 
 def join(
@@ -111,10 +127,9 @@ def join(
     owner = owner or ("the model" if images is None else "the truth")
     original = joined = with_labels(detections, labels, stated=False)
     strange_class = strange_image = None
-    if original.labels is not labels:
-        position = class_positions(original.labels, labels)
-        if position.min(initial=0) < 0 and (unknown := position[original.label] < 0).any():
-            strange_class = unknown
+    position = _positions(original.labels, labels)
+    if position is not None and position.min(initial=0) < 0 and (position[original.label] < 0).any():
+        strange_class = position[original.label] < 0
     found = (
         None
         if images is None or images is original.images
@@ -143,12 +158,28 @@ def join(
             tuple(np.unique(original.image[by_image]).tolist()),
         )
         joined = joined.take_rows(~(by_class | by_image))
-    if original.labels is not labels:
+    if position is not None:
         probabilities = _columns(joined, position, len(labels))
         joined = replace(joined, labels=labels, label=position[joined.label], probabilities=probabilities)
     if found is not None and images is not None:
         joined = _on_images(joined, images, found)
     return Joined(joined, aside, original)
+
+
+@lru_cache(maxsize=16)
+def _positions(own: Labels, known: Labels) -> Ints | None:
+    """`class_positions`, or None for the very same labels. It tells of the names that differ, once."""
+    if own == known:
+        return None
+    position = class_positions(own, known)
+    pairs = zip(own.names, position.tolist(), strict=True) if own.named and known.named else ()
+    joins = [(name, known.names[at]) for name, at in pairs if at >= 0 and known.names[at] != name]
+    if new := [pair for pair in joins if frozenset(pair) not in _told]:
+        _told.update(map(frozenset, new))
+        log.info(
+            "Classes joined across spellings: %s.", some([f"{one!r} is {other!r}" for one, other in new])
+        )
+    return position
 
 
 def detector_labels(detections: Detections, reference: Labels) -> Labels:
@@ -207,15 +238,18 @@ def _unknown_images(detections: Detections, rows: Bools, images: Images | None, 
     strangers = np.unique(detections.image[rows])
     example = image_name(detections.images, int(strangers[0]))
     if images is None:
-        owner, cause = "--images", "Their boxes are fractions, so their sizes are needed."
+        owner, cure = "--images", f"Their boxes are fractions, so their sizes are needed. {_LEAVE_ASIDE}"
     elif rows.all() and len(images):
-        cause = f"None is among those, such as {image_name(images, 0)!r}: the sets or their names differ."
+        cure = (
+            f"Not one of its images is there; the first there is {image_name(images, 0)!r}. "
+            "If they are the same under other names, give --images: a COCO file with their ids and names."
+        )
     else:
-        cause = "Perhaps only some images are labelled."
+        cure = f"Perhaps only some images are labelled. {_LEAVE_ASIDE}"
     return InputError(
         detections.origin,
         f"has {counted(rows.sum(), 'detection')} on {counted(len(strangers), 'image')} that {owner} lacks, "
-        f"such as {example!r}. {cause} To leave them aside, give --ignore-unknown.",
+        f"such as {example!r}. {cure}",
     )
 
 
@@ -239,17 +273,27 @@ def _refuse_other_numbering(detections: Detections, unknown: Bools) -> None:
 
 def _unknown_classes(detections: Detections, rows: Bools, labels: Labels, owner: str) -> InputError:
     own, strangers = detections.labels, np.unique(detections.label[rows]).tolist()
-    if unlisted := [i for i in strangers if is_unlisted(own, i) or not (own.named and labels.named)]:
-        cause = likely_cause(*_used_and_listed(detections))
-        if not labels.named:
-            cause = "Its own classes have no names. Give --labels, with all of them."
-        example = f"category id {own.ids[unlisted[0]]}"
+    name = own.names[strangers[0]]
+    if own.named and not labels.named and len(labels):
+        problem = f"its classes have names, such as {name!r}, and those of {owner} are only numbers."
+        return InputError(detections.origin, f"{problem} Give --labels, with the name of each number.")
+    if unlisted := [i for i in strangers if is_unlisted(own, i) or not own.named]:
+        example, cause = f"category id {own.ids[unlisted[0]]}", likely_cause(*_used_and_listed(detections))
+    elif any(each.startswith("/m/") for each in (name, *labels.names[:1])):
+        example, cause = repr(name), "For Open Images' codes, give its class descriptions as --labels."
     else:
-        example = repr(own.names[strangers[0]])
-        near = get_close_matches(own.names[strangers[0]], labels.names, 1)
-        cause = f"Classes join by name{f', and the nearest there is {near[0]!r}' if near else ''}."
+        near = get_close_matches(name, labels.names, 1)
+        example = repr(name)
+        cause = (
+            f"Classes join by name{f', and the nearest there is {near[0]!r}' if near else ''}. If these are "
+            "its classes in other words, or kinds of them, give --translate a map from `kgstore translate`."
+        )
+    # Leaving every row aside would only give an empty result.
+    aside = (
+        "" if rows.all() and owner == "the truth" else " If they are other classes, give --ignore-unknown."
+    )
     return InputError(
         detections.origin,
         f"has {counted(rows.sum(), 'detection')} of {counted(len(strangers), 'class')} that {owner} lacks, "
-        f"such as {example}. {cause} To leave them aside, give --ignore-unknown.",
+        f"such as {example}. {cause}{aside}",
     )

@@ -1,12 +1,20 @@
 """What can be known to be wrong with boxes from one input alone."""
 
+import logging
+from pathlib import Path
+
 import numpy as np
 
 from reopt.data.boxes import Boxes
+from reopt.data.detections import Detections
+from reopt.data.images import Images
 from reopt.data.joining.images import image_name
+from reopt.io.parsed import Parsed
 from reopt.support.arrays import Floats
 from reopt.support.errors import InputError
 from reopt.support.limits import MAX_BOXES_IN_IMAGE, refuse_over
+
+log = logging.getLogger(__name__)
 
 _SAMPLE = 1000
 _MOST = 0.9
@@ -15,10 +23,41 @@ _MANY = 100
 _LARGEST_FRACTION = 1.5
 
 
-def check_boxes(boxes: Boxes, *, fractions: bool) -> None:
+def check_boxes(boxes: Boxes, parsed: Parsed) -> None:
     """Raise for an image past the limit, or for boxes that follow another convention."""
     _refuse_crowded(boxes)
-    _refuse_wrong_convention(boxes, fractions)
+    _refuse_wrong_convention(boxes, parsed.fractions)
+    if len(rows := np.flatnonzero(np.minimum(parsed.xywh[:, 2], parsed.xywh[:, 3]) < 0)):
+        log.warning(
+            "%s, %s: the box has a negative size, as if its corners were swapped, and matches nothing.%s",
+            boxes.origin,
+            parsed.records.where(int(rows[0])),
+            f" So do {len(rows) - 1:,} more." if len(rows) > 1 else "",
+        )
+
+
+def refuse_track_ids(detections: Detections) -> None:
+    """Raise for scores that are whole numbers, count up with few gaps, and never repeat within an image."""
+    score = detections.score
+    if (score[:10] % 1).any() or (score % 1).any() or score.max(initial=0) <= 1 or score.min() < 0:
+        return
+    ids, counts = np.unique(score), np.diff(detections.offsets)
+    in_image = len(np.unique(detections.image * (ids[-1] + 1) + score))
+    if len(score) > len(ids) > ids[-1] / 2 and in_image == len(score) and counts.max() > 1:
+        raise InputError(
+            detections.origin,
+            f"its scores count from {ids[0]:.0f} to {ids[-1]:.0f} and never repeat in an image, "
+            "as a tracker's ids do. Save the confidences as `score`, and ids under another title.",
+        )
+
+
+def unknown_size(path: Path, images: Images, position: int) -> InputError:
+    """The error for fractions of an image whose size nothing gives."""
+    return InputError(
+        path,
+        f"its boxes are fractions of each image, and the size of {image_name(images, position)!r} is not "
+        "known. Give --images that has it: the folder of pictures, or a COCO file with their sizes.",
+    )
 
 
 def check_frames(boxes: Boxes) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -122,7 +123,7 @@ class Dataset:
             "bbox",
             *(scores[:1] if "score" not in scores else ["score"]),
         ]
-        parsed = parse_table(table, truth=truth)
+        parsed = replace(parse_table(table, truth=truth), has_titles=False)
         if truth or self.has("images"):
             images = self.images()
             image = _listed(table, parsed.image, parsed.images.ids, images.ids, "image_id", "images")
@@ -142,7 +143,7 @@ def _column(table: Table, name: str, *, blanks: bool = False) -> list[Any]:
 
 def _unique(table: Table, ids: list[Any]) -> list[Any]:
     first: dict[str, int] = {}
-    for row, key in enumerate(ids):
+    for row, key in enumerate(ids if len(set(map(str, ids))) < len(ids) else ()):
         if (earlier := first.setdefault(str(key), row)) != row:
             raise table.error(
                 row, f"the id {key!r} is also that of {table.where(earlier)}. Give each its own."
@@ -154,8 +155,8 @@ def _listed(
     table: Table, codes: Ints, keys: Sequence[Any], ids: Sequence[Any], field: str, part: str
 ) -> Ints:
     """Each row's position in a list of ids."""
-    position = {str(key): i for i, key in enumerate(ids)}
-    found = np.array([*(position.get(str(key), -1) for key in keys), -1]).take(codes)
+    position = dict(zip(map(str, ids), range(len(ids)), strict=True))
+    found = np.array([*map(position.get, map(str, keys), repeat(-1)), -1]).take(codes)
     if len(rows := np.flatnonzero(found < 0)):
         key = keys[codes[rows[0]]] if codes[rows[0]] >= 0 else None
         cure = f"Add it, or remove the {counted(len(rows), 'such annotation')}."

@@ -12,6 +12,7 @@ from reopt.data.joining.classes import has_ids
 from reopt.data.joining.images import picture_stem
 from reopt.data.labels import Labels, Numbering
 from reopt.io.coco.dataset import Dataset
+from reopt.io.foreign import refuse_foreign_json
 from reopt.io.output import Edits, Output
 from reopt.io.parsed import Parsed, Records
 from reopt.io.tables import records as table_records
@@ -36,7 +37,7 @@ class _Annotations(Records):
 def read_truth(path: Path, images: Images | None) -> Parsed:
     if (dataset := Dataset(path)).fields:
         return dataset.parse(truth=True)
-    if "score" in (table := JsonTable(dataset.text)).names:
+    if "score" in (table := _records(dataset)).names:
         raise InputError(path, "holds detections. The truth goes first, then the detections.")
     return parse_table(table, truth=True)
 
@@ -46,10 +47,16 @@ def read_detections(path: Path, images: Images | None) -> Parsed:
         parsed = dataset.parse(truth=False)
         assert isinstance(parsed.records, table_records.TableRecords)
         return replace(parsed, records=_Annotations(dataset, parsed.records))
-    parsed = parse_table(JsonTable(dataset.text), truth=False)
+    parsed = parse_table(_records(dataset), truth=False)
     if _by_ultralytics(parsed):
         return replace(parsed, labels=replace(parsed.labels, numbering=Numbering.ULTRALYTICS))
     return parsed
+
+
+def _records(dataset: Dataset) -> JsonTable:
+    table = JsonTable(dataset.text)
+    refuse_foreign_json(dataset.origin, table.names)
+    return table
 
 
 def _by_ultralytics(parsed: Parsed) -> bool:

@@ -1,6 +1,7 @@
 """Reading a table with a row a box."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +20,7 @@ from reopt.support.errors import InputError
 from reopt.support.limits import refuse_many_labels
 
 _FLAGS = ("area", "iscrowd", "difficult", "ignore")
+_OTHER_TITLES = {"iscrowd": ["is_group_of"]}
 
 
 def parse_table(table: Table, *, truth: bool) -> Parsed:
@@ -38,7 +40,7 @@ def parse_table(table: Table, *, truth: bool) -> Parsed:
     if not size and box.convention is CORNERS and not titles.first("x", "y", "x_center", "center_x", "cx"):
         size = titles.all("width", "height")
     size = size if len(size) == 2 else []
-    flags = {flag: titles.first(flag) or flag for flag in _FLAGS if truth}
+    flags = {flag: titles.first(flag, *_OTHER_TITLES.get(flag, ())) or flag for flag in _FLAGS if truth}
     keys = [*filter(None, (image_id, file_name)), *classes]
     table.prepare(keys, dict.fromkeys([score, *size, *flags.values()], 1) | box.widths)
 
@@ -63,6 +65,7 @@ def parse_table(table: Table, *, truth: bool) -> Parsed:
         label=label,
         xywh=xywh,
         convention=box.convention,
+        has_titles=True,
         lists_images=bool(blank.any()),
         score=_scores(table, titles, score, truth),
         flags={flag: table.numbers(name, 1, np.nan if flag == "area" else 0) for flag, name in flags.items()},
@@ -82,7 +85,9 @@ def parse_table(table: Table, *, truth: bool) -> Parsed:
 def _scores(table: Table, titles: Titles, score: str, truth: bool) -> Floats | None:
     """None if no row has one. Those of truth only show that it may be detections in the wrong place."""
     if truth:
-        return None if table.is_blank(score) else np.ones(len(table))
+        with suppress(InputError):
+            return None if table.is_blank(score) else table.numbers(score, 1, 1)
+        return None
     if not len(table) or not table.is_blank(score):
         return table.numbers(score)
     for title in titles.names:

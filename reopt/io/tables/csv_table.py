@@ -15,6 +15,7 @@ from reopt.io.parsed import Parsed
 from reopt.io.registry import suffix_of
 from reopt.io.tables.arrow_table import ArrowTable, as_text
 from reopt.io.tables.box_table import parse_table
+from reopt.io.tables.open_images import in_own_units
 from reopt.io.tables.records import rewrite as rewrite
 from reopt.io.tables.sheet import plain_cell, read_sheet, safe_cell, to_csv
 from reopt.io.tables.table import Changes, merged
@@ -129,11 +130,11 @@ def _quoted(cells: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:
 
 
 def read_truth(path: Path, images: Images | None) -> Parsed:
-    return parse_table(_CsvTable(path), truth=True)
+    return in_own_units(parse_table(table := _CsvTable(path), truth=True), table)
 
 
 def read_detections(path: Path, images: Images | None) -> Parsed:
-    return parse_table(_CsvTable(path), truth=False)
+    return in_own_units(parse_table(table := _CsvTable(path), truth=False), table)
 
 
 def write(output: Output) -> bytes:

@@ -4,8 +4,9 @@ import json
 import re
 import struct
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import chain, islice
-from operator import attrgetter
+from operator import iadd
 from typing import Any
 
 import msgspec
@@ -56,8 +57,8 @@ class JsonTable(Table):
         self._widths, self._count = widths, 0
         for records in self._records(msgspec.defstruct("Record", fields, rename=titles, gc=False)):
             self._count += len(records)
-            for name, part in parts.items():
-                values = list(map(attrgetter(field[name]), records))
+            columns = list(zip(*map(msgspec.structs.astuple, records), strict=True)) or [()] * len(parts)
+            for (name, part), values in zip(parts.items(), columns, strict=True):
                 part.append(_as_floats(values, widths[name]) if name in widths else _as_keys(values))
         self._keys |= {name: parts[name] for name in keys}
         self._numbers |= {name: np.concatenate(parts[name]) for name in widths}
@@ -108,7 +109,7 @@ class JsonTable(Table):
         if all(isinstance(part, np.ndarray) for part in parts):
             return distinct_ids(np.concatenate(parts))
         values = list(
-            chain.from_iterable(part if isinstance(part, list) else part.tolist() for part in parts)
+            chain.from_iterable(part if isinstance(part, tuple) else part.tolist() for part in parts)
         )
         try:
             codes, keys = distinct(values)
@@ -170,17 +171,17 @@ def _changed(records: list[Any], rows: Ints, changes: Changes) -> Iterator[list[
         yield piece
 
 
-def _as_keys(values: list[Any]) -> Ints | list[Any]:
+def _as_keys(values: Sequence[Any]) -> Ints | Sequence[Any]:
     try:
         return np.frombuffer(struct.pack(f"{len(values)}q", *values), np.int64)
     except struct.error:
         return values
 
 
-def _as_floats(values: list[Any], width: int) -> Floats:
+def _as_floats(values: Sequence[Any], width: int) -> Floats:
     """A flat array, with NaN for what is missing. `struct` is faster than NumPy, and takes only numbers."""
     try:
-        flat = chain.from_iterable(values) if width > 1 else values
+        flat = reduce(iadd, values, list[float]()) if width > 1 else values
         return np.frombuffer(struct.pack(f"{len(values) * width}d", *flat))
     except (struct.error, TypeError):
         return np.array(

@@ -1,7 +1,7 @@
 """A table of detections, and the cells in which its new rows differ."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,8 @@ class TableRecords(Records):
     class_name: str | None
     box: BoxColumns
     score: str
+    codes: dict[str, str] = field(default_factory=dict)
+    """What the file writes for a class, where that is not its name."""
 
     def where(self, row: int) -> str:
         return self.table.where(row)
@@ -88,7 +90,10 @@ class TableRecords(Records):
         if self.class_id:
             changes[self.class_id] = Change(edits.renumbered, each(labels.ids, label[edits.renumbered]))
         if self.class_name:
-            changes[self.class_name] = Change(edits.renamed, each(labels.names, label[edits.renamed]))
+            if self.codes and edits.translated:
+                return changes | {self.class_name: Change(label >= 0, each(labels.names, label))}
+            names = [self.codes.get(name, name) for name in labels.names]
+            changes[self.class_name] = Change(edits.renamed, each(names, label[edits.renamed]))
         return changes
 
 

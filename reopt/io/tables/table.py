@@ -137,5 +137,5 @@ def as_id(key: Key | None) -> Key | None:
 def whole_id(text: str, origin: AnyPath, where: str) -> int:
     """An id from a list of classes."""
     if not isinstance(key := as_id(text), int):
-        raise InputError(origin, f"the id is {str(text)[:40]!r}. It must be a whole number.", where)
+        raise InputError(origin, f"{str(text)[:40]!r} must be a whole number.", where)
     return key

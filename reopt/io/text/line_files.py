@@ -113,6 +113,8 @@ def as_files(names: list[str], file: Ints, lines: Iterable[str], folder: Path) -
 def image_stems(images: Images) -> list[str]:
     """What text files call each image: its stem, within its folders where stems repeat."""
     names = [name or str(key) for key, name in zip(images.ids, images.file_names, strict=True)]
+    if images.folder and images.ids == images.file_names:  # The stems repeat among a split's pictures.
+        return [PICTURE.sub("", name) for name in names]
     if len({*(stems := list(map(picture_stem, names)))}) == len(stems):
         return stems
     paths = [PICTURE.sub("", name).replace("\\", "/").split("/") for name in names]

@@ -1,5 +1,8 @@
 """PASCAL VOC annotations: an XML file an image."""
 
+import codecs
+import re
+from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -8,12 +11,14 @@ import numpy as np
 from reopt.data.geometry import Convention
 from reopt.data.images import Images
 from reopt.data.joining.classes import only_names
-from reopt.data.joining.images import picture_stem, stem_ids
+from reopt.data.joining.images import PICTURE, picture_stem, stem_ids
+from reopt.io import foreign
+from reopt.io.folders import files_under, with_pictures
 from reopt.io.parsed import ObjectsInFiles, Parsed
 from reopt.io.registry import members, suffix_of
 from reopt.support.arrays import Floats
 from reopt.support.errors import InputError
-from reopt.support.files import read_text
+from reopt.support.files import MAX_FILE_BYTES, read_bytes, read_text
 from reopt.support.limits import MAX_ANNOTATION_BYTES, MAX_NESTING, too_deep
 from reopt.support.progress import progress
 
@@ -46,11 +51,8 @@ def read_truth(path: Path, images: Images | None) -> Parsed:
             root = _parse(folder / file)
             # Tools leave a stale <filename> behind when pictures are renamed, so the XML file's name decides.
             stated = root.findtext("filename", "").strip().replace("\\", "/").rpartition("/")[2]
-            file_names.append(
-                stem + stated[len(picture_stem(stated)) :]
-                if picture_stem(stated) == picture_stem(stem)
-                else stem
-            )
+            fits = picture_stem(stated) == stem.rpartition("/")[2]
+            file_names.append(stem + stated[len(picture_stem(stated)) :] if fits else stem)
             sizes.append(
                 [
                     _number(root.findtext(f"size/{side}") or "0", side, folder / file, "<size>")
@@ -67,13 +69,13 @@ def read_truth(path: Path, images: Images | None) -> Parsed:
     labels = only_names(sorted(set(names)))
     position_of = {name: position for position, name in enumerate(labels.names)}
     table, image = np.array(numbers).reshape(-1, 5), np.repeat(np.arange(len(files)), counts)
-    pictures = (
-        place
-        for place in (folder.resolve().parent / "JPEGImages", folder)
-        if file_names and (place / file_names[0]).is_file()
-    )
+    listed = Images(stem_ids(stems), file_names, np.array(sizes).reshape(-1, 2)).with_known_sizes()
+    for place in (folder.resolve().parent / "JPEGImages", folder.resolve().parent / "images", path):
+        if listed.folder is None:
+            with suppress(InputError):  # The annotations do not depend on the pictures.
+                listed = with_pictures(listed, place)
     return Parsed(
-        images=Images(stem_ids(stems), file_names, np.array(sizes).reshape(-1, 2), next(pictures, None)),
+        images=listed,
         image=image,
         labels=labels,
         label=np.array([position_of[name] for name in names], np.int64),
@@ -85,18 +87,52 @@ def read_truth(path: Path, images: Images | None) -> Parsed:
 
 def _image_set(path: Path) -> tuple[Path, list[str]]:
     """The annotations that a list such as `ImageSets/Main/test.txt` picks."""
-    listed = dict.fromkeys(line.split()[0] for line in read_text(path).splitlines() if line.strip())
-    return path.resolve().parents[2] / "Annotations", [f"{stem}.xml" for stem in listed]
+    folder = path.resolve().parents[2] / "Annotations"
+    present, chosen = set(files_under(folder)), dict[str, None]()
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        # A class's list says after each name whether the class is there. VoTT's names have their suffix.
+        names = [line.strip(), re.sub(r"(?<=\S)\s+(-1|0|1)$", "", line.strip())]
+        files = [f"{stem}.xml" for name in names for stem in (name, PICTURE.sub("", name))]
+        if file := next(filter(present.__contains__, files), None):
+            chosen[file] = None
+        elif line.strip():
+            raise InputError(
+                path, f"{folder} has no {files[-1]}. Add it, or remove this line.", f"line {number}"
+            )
+    return folder, list(chosen)
+
+
+def _root(content: bytes | str, path: Path) -> ElementTree.Element:
+    """The XML library reads a declared encoding, but of those with several bytes a letter only Unicode."""
+    plain = content.encode() if isinstance(content, str) else content.replace(b"\0", b"")
+    if b"<!DOCTYPE" in plain:
+        raise InputError(path, "has a DOCTYPE, and XML entities are never expanded. Remove it.")
+    try:
+        return ElementTree.fromstring(
+            content.removeprefix(codecs.BOM_UTF8).lstrip() if isinstance(content, bytes) else content
+        )
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        declared = re.search(rb"<\?xml[^>]*encoding=.([\w.-]+)", plain[:200])
+        encoding = declared[1].decode() if declared else "UTF-8"
+        if isinstance(content, bytes):
+            try:
+                text = content.decode(encoding)
+            except (UnicodeError, LookupError):
+                said = "it declares" if declared else "XML is unless it declares another"
+                raise InputError(
+                    path, f"cannot be read as {encoding}, which {said}. Save it as UTF-8."
+                ) from None
+            if not isinstance(error, ElementTree.ParseError):
+                return _root(text, path)
+        raise InputError(path, f"is not whole XML ({error}). Copy or save it again.") from None
 
 
 def _parse(path: Path) -> ElementTree.Element:
-    text = read_text(path, MAX_ANNOTATION_BYTES)
-    if "<!DOCTYPE" in text:
-        raise InputError(path, "has a DOCTYPE, and XML entities are never expanded. Remove it.")
-    try:
-        root = ElementTree.fromstring(text.lstrip())
-    except (ElementTree.ParseError, ValueError) as error:
-        raise InputError(path, f"is not whole XML ({error}). Copy or save it again.") from None
+    # CVAT's one file describes all images, so it may be past the limit for one.
+    content = read_bytes(path, MAX_FILE_BYTES if path.name == "annotations.xml" else MAX_ANNOTATION_BYTES)
+    if b"<annotations>" in content[:200]:
+        raise InputError(path, foreign.CVAT)
+    root = _root(content[:MAX_ANNOTATION_BYTES], path)
     if root.tag != "annotation":
         raise InputError(
             path, f"is not a VOC annotation: it starts with <{root.tag}>. Move it out of the folder."

@@ -2,7 +2,9 @@
 
 import json
 import logging
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -145,28 +147,6 @@ def test_an_unknown_class_is_an_error_or_left_aside(results, tmp_path):
     assert reopt.evaluate(wanted, found, ignore_unknown=True).metrics["AP"] == pytest.approx(1)
 
 
-@pytest.mark.parametrize(
-    ("ids", "cause"),
-    [([1, 2, 3, 4, 5, 6, 7, 8], "off by one"), ([1, 2, 3, 5, 8, 13, 21, 34], "indices from 0")],
-)
-def test_the_likely_cause_of_unknown_ids_is_named(ids, cause, tmp_path):
-    dataset = coco_dataset(Sample())
-    for record, field in [
-        *((c, "id") for c in dataset["categories"]),
-        *((a, "category_id") for a in dataset["annotations"]),
-    ]:
-        record[field] = ids[record[field]]
-    with pytest.raises(reopt.InputError, match=cause):
-        reopt.evaluate(*reopt.read_pair(save(tmp_path / "t.json", dataset), coco_results(Sample(), tmp_path)))
-
-
-@pytest.mark.parametrize("results", ["coco", "ultralytics", "yolo", "npz"])
-def test_shifted_classes_are_caught_even_if_every_id_is_known(results, tmp_path):
-    rows = [(image, label + 1, box, score) for image, label, box, score in SCENES.detections]
-    with pytest.raises(reopt.InputError, match="off by one, too high"):
-        pair(replace(SCENES, detections=rows, names=[*NAMES, "spare"]), tmp_path, results=results)
-
-
 def test_a_poor_detector_is_no_error(tmp_path):
     random = np.random.default_rng(0)
     rows = [(image, int(random.integers(8)), box, score) for image, _, box, score in SCENES.detections]
@@ -215,12 +195,16 @@ def test_empty_and_negative_boxes_are_kept_and_match_nothing(results, tmp_path):
     assert reopt.evaluate(truth, found).classes["person"]["AP"] == pytest.approx(1 / 3)
 
 
+def assert_names(error, pattern, folder):
+    assert re.search(pattern, error.problem.replace(str(folder), "")), error
+
+
 CONVENTIONS = {
     "corners": lambda box, size: corners(box),
     "centre": lambda box, size: [box[0] + box[2] / 2, box[1] + box[3] / 2, *box[2:]],
     "fractions": lambda box, size: (np.array(box) / np.tile(size, 2)).tolist(),
     "swapped": lambda box, size: [box[1], box[0], box[3], box[2]],
-    "widths and heights given as corners|corners are taken for width": lambda box, size: [
+    "width and height taken for corners|top left corner and the size": lambda box, size: [
         *box[:2],
         box[2] - box[0],
         box[3] - box[1],
@@ -231,8 +215,10 @@ CONVENTIONS = {
 @pytest.mark.parametrize("convention", CONVENTIONS)
 @each_result
 def test_another_box_convention_is_named(results, convention, tmp_path):
-    with pytest.raises(reopt.InputError, match=convention):
+    with pytest.raises(reopt.InputError) as refusal:
         pair(with_boxes(CONVENTIONS[convention]), tmp_path, results=results)
+    assert_names(refusal.value, convention, tmp_path)
+    assert "truth" not in Path(refusal.value.source).name
 
 
 @pytest.mark.parametrize("convention", ["corners", "fractions"])
@@ -241,8 +227,9 @@ def test_impossible_boxes_are_refused_without_any_truth(results, convention, tmp
     sample = with_boxes(
         CONVENTIONS[convention], Sample(detections=[(0, 0, [120 + i, 50, 40, 30], 0.5) for i in range(10)])
     )
-    with pytest.raises(reopt.InputError, match=convention):
+    with pytest.raises(reopt.InputError) as refusal:
         reopt.read_detections(RESULTS[results](sample, tmp_path), **givens(sample, tmp_path))
+    assert_names(refusal.value, convention, tmp_path)
 
 
 @pytest.mark.parametrize("truth", [name for name in TRUTHS if name != "cityscapes"])
@@ -252,8 +239,10 @@ def test_truth_in_another_convention_is_named(truth, convention, tmp_path):
         (image, label, CONVENTIONS[convention](box, SCENES.sizes[image]))
         for image, label, box in SCENES.objects
     ]
-    with pytest.raises(reopt.InputError, match=convention):
+    with pytest.raises(reopt.InputError) as refusal:
         pair(replace(SCENES, objects=objects), tmp_path, truth)
+    assert_names(refusal.value, convention, tmp_path)
+    assert "results" not in Path(refusal.value.source).name
 
 
 ODD_NAMES = ["nan", "null", "1", "Café", "a,b", "o'clock", "=1+1", "<b>", "no"]

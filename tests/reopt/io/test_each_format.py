@@ -372,11 +372,11 @@ def test_a_roboflow_export(tmp_path):
     assert not reopt.has_background(yaml)
 
 
-def test_a_label_file_without_a_picture_is_named(tmp_path):
+def test_a_label_file_without_a_picture_is_passed_over_and_named(tmp_path, caplog):
     yaml = yolo_truth(Sample(), tmp_path)
     (yaml.parent / "images" / "val" / Sample().file_name(1)).unlink()
-    with pytest.raises(reopt.InputError, match=r"000001_000019.*no picture"):
-        reopt.read_truth(yaml)
+    assert reopt.read_truth(yaml).names == ["person"]
+    assert "without a picture, such as 'ulm_000001_000019.txt'" in caplog.text
 
 
 def test_a_folder_of_output_replaces_an_earlier_one_and_nothing_else(tmp_path):

@@ -88,17 +88,17 @@ def test_probabilities_give_the_rows_of_the_results_file(data, tmp_path):
 
 
 @pytest.mark.parametrize("first", [0, 1])
-def test_indices_for_cocos_ids_are_caught_even_when_unknown_ids_are_ignored(data, first, tmp_path):
+def test_indices_for_cocos_ids_are_told_from_the_boxes(data, first, tmp_path):
     index = {key: position + first for position, key in enumerate(reopt.read_labels("coco").ids)}
     records = json.loads(gzip.decompress((data / "coco/detr.json.gz").read_bytes()))
     path = tmp_path / "indices.json"
     path.write_text(
         json.dumps([record | {"category_id": index[record["category_id"]]} for record in records])
     )
-    with pytest.raises(reopt.InputError, match=r"such as \d+.*ignore_unknown=True.*`labels`"):
-        reopt.evaluate(*reopt.read_pair(data / "coco/detr-truth.json.gz", path), ignore_unknown=True)
-    labels = reopt.Labels.of(reopt.read_labels("coco").names, first)
-    truth, found = reopt.read_pair(data / "coco/detr-truth.json.gz", path, labels)
+    with pytest.raises(reopt.InputError, match=r"do so only if they are (indices|positions)"):
+        reopt.read_pair(data / "coco/detr-truth.json.gz", path, "coco")
+    truth, found = reopt.read_pair(data / "coco/detr-truth.json.gz", path)
+    assert found.labels == reopt.Labels.of(reopt.read_labels("coco").names, first)
     assert reopt.evaluate(truth, found).metrics["AP"] == pytest.approx(0.3925, abs=5e-5)
     joined = join(found, truth.labels, truth.images)
     reopt.write_detections(joined.restore(replace(joined.detections)), tmp_path / "again.json")
@@ -131,3 +131,23 @@ def test_published_vocabularies(data, name, count, first):
 def test_built_in_labels_are_the_datasets_own(data):
     assert reopt.read_labels("coco") == reopt.read_labels(data / "formats/coco-official-excerpt.json")
     assert reopt.read_labels("voc").names == reopt.read_labels(data / "voc07/test-truth.json.gz").names
+
+
+@pytest.mark.parametrize(
+    ("name", "truth"), [("voc07/ssd300", "voc07/test-truth"), ("coco/owlvit", "coco/owlvit-truth")]
+)
+def test_a_few_real_images_are_read_as_they_are_and_not_as_corners(data, name, truth, tmp_path):
+    wanted, found = reopt.read_pair(data / f"{truth}.json.gz", data / f"{name}.json.gz")
+    for first in range(0, 200, 10):
+        few = replace(found.take_images(slice(first, first + 10)), source=None)
+        for size in (1, 3, 10):
+            reopt.write_detections(part := few.take_images(slice(size)), tmp_path / "d.json")
+            assert reopt.read_against(wanted, tmp_path / "d.json").names == part.names
+        reopt.write_detections(replace(few, xywh=few.xyxy), tmp_path / "d.json")
+        with pytest.raises(reopt.InputError, match="two corners"):
+            reopt.read_against(wanted, tmp_path / "d.json")
+
+
+def test_detections_without_scores_give_the_published_figure(data):
+    pair = reopt.read_pair(data / "voc07/test-truth.json.gz", data / "voc07/gemma.json.gz")
+    assert reopt.evaluate(*pair).metrics["AP"] == pytest.approx(0.295, abs=5e-4)
