@@ -3,18 +3,17 @@
 import json
 import re
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from kgstore_cli.graph_options import MapOption, Uri, connect_lightly
+import kgstore
+from kgstore_cli.graph_options import MapOption, Uri, suggest
 from kgstore_cli.options import AsJson
-from kgstore_cli.terminal import command_line, say, show, show_table
+from kgstore_cli.terminal import say, show, show_table
 from kgstore_cypher import explorations, statement
 from reopt.support.errors import SettingError
-
-if TYPE_CHECKING:
-    from kgstore import Table
+from reopt.support.wording import counted
 
 # Laying out more would take longer than the query.
 _MOST_ALIGNED_ROWS = 3000
@@ -36,15 +35,15 @@ def labels(
 
     Example: kgstore labels voc
     """
-    with connect_lightly(uri) as store:
+    with kgstore.connect(uri) as store:
         table = store.labels(labels, mapping)
     _show(table, as_json, as_csv)
     found = sum(row["concept"] is not None for row in table)
-    say(f"{found:,} of {len(table):,} labels have a concept.")
+    say(f"Found a concept for {found:,} of {counted(len(table), 'label')}.")
     if found < len(table):
         say("For the rest, save this with --csv, fill in their concepts, and pass the file as --map.")
-    mapped = f" --map {command_line(mapping)}" if mapping else ""
-    say(f"Next: kgstore export-s --source conceptnet --labels {command_line(labels)}{mapped} -o S.csv")
+    options = [*(["--map", mapping] if mapping else []), *["--allow-missing"] * (found < len(table))]
+    suggest(uri, "export-s", "--source", "conceptnet", "--labels", labels, *options, "-o", "S.csv")
 
 
 def neighbors(
@@ -58,10 +57,10 @@ def neighbors(
 
     Example: kgstore neighbors "dining table"
     """
-    with connect_lightly(uri) as store:
+    with kgstore.connect(uri) as store:
         table = store.neighbors(term, limit)
     _show(table, as_json, as_csv, digits=3)
-    say(f"Next: kgstore why {command_line(term)} OTHER")
+    suggest(uri, "why", term, "OTHER")
 
 
 def why(
@@ -76,11 +75,11 @@ def why(
 
     Example: kgstore why cat sofa
     """
-    with connect_lightly(uri) as store:
+    with kgstore.connect(uri) as store:
         table = store.why(one, other, limit)
     _show(table, as_json, as_csv, digits=3)
     if len(table):
-        say(f"Next: kgstore neighbors {command_line(other)}")
+        suggest(uri, "neighbors", other)
     else:
         say("No path of up to 12 facts joins them. Add your own with `kgstore import edges`.")
 
@@ -119,11 +118,11 @@ def query(
             f"There is no built-in query {cypher!r}. Choose from: {', '.join(explorations())}."
         )
     values = dict(map(_parameter, parameters or ()))
-    with connect_lightly(uri) as store:
+    with kgstore.connect(uri) as store:
         table = store.query(cypher, values, write=write)
     _show(table, as_json, as_csv)
     if table.columns:
-        say(f"{len(table):,} row{'s' * (len(table) != 1)}.")
+        say(f"{counted(len(table), 'row')}.")
 
 
 def _parameter(given: str) -> tuple[str, Any]:
@@ -136,7 +135,7 @@ def _parameter(given: str) -> tuple[str, Any]:
         return name, value
 
 
-def _show(table: "Table", as_json: bool, as_csv: bool, digits: int = 10) -> None:
+def _show(table: "kgstore.Table", as_json: bool, as_csv: bool, digits: int = 10) -> None:
     if as_json:
         show(table.to_json())
     elif as_csv and not sys.stdout.isatty():

@@ -5,10 +5,13 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from kgstore_cli.graph_options import EngineOption, MapOption, Uri, connect_lightly
+import kgstore
+import reopt
+from kgstore_cli.graph_options import EngineOption, MapOption, Uri
 from kgstore_cli.options import LabelsOption
 from kgstore_cli.terminal import command_line, say, show
 from reopt.support.errors import SettingError
+from reopt.support.wording import counted
 
 
 def export_s(
@@ -42,8 +45,6 @@ def export_s(
 
     Example: kgstore export-s --source conceptnet --labels coco -o S.csv
     """
-    import kgstore
-    import reopt
     from reopt.support.files import refuse_overwrite
 
     for target in filter(None, (output, plot)):
@@ -57,7 +58,7 @@ def export_s(
         if plot.resolve() == output.resolve():
             raise SettingError("--plot and -o name the same file. Choose another for the picture.")
     walk = kgstore.Walk(restart, directed, not unweighted, engine)
-    with kgstore.connect(uri) if engine == "gds" and source != "frequency" else connect_lightly(uri) as store:
+    with kgstore.connect(uri) as store:
         s = store.export_s(
             source,
             labels,
@@ -68,7 +69,7 @@ def export_s(
             walk=walk,
         )
     reopt.write_similarity(s, output)
-    show(f"Wrote {output}: {source}, {len(s.labels):,} labels.")
+    show(f"Wrote {output}: {source}, {counted(len(s.labels), 'label')}.")
     if plot:
         reopt.plot_similarity(s, plot)
         show(f"Wrote {plot}.")

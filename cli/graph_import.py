@@ -5,9 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kgstore_cli.graph_options import Uri, connect_lightly
+import kgstore
+import reopt
+from kgstore_cli.graph_options import Uri, suggest
 from kgstore_cli.options import ImagesOption, LabelsOption, Seed, TruthFile
-from kgstore_cli.terminal import command_line, say, show
+from kgstore_cli.terminal import show
 
 Name = Annotated[
     str, Option("--name", metavar="NAME", help="What to call it. The same name again replaces it.")
@@ -25,9 +27,9 @@ def conceptnet(
 
     Example: kgstore import conceptnet conceptnet-assertions-5.7.0.csv.gz
     """
-    with connect_lightly(uri) as store:
+    with kgstore.connect(uri) as store:
         show(f"Imported conceptnet: {store.import_conceptnet(file)}.")
-    say("Next: kgstore labels coco, or kgstore neighbors dog")
+    suggest(uri, "labels", "coco")
 
 
 def dataset(
@@ -43,12 +45,10 @@ def dataset(
 
     Example: kgstore import dataset train.json --name train
     """
-    import reopt
-
     read = reopt.read_truth(truth, labels, images)
-    with connect_lightly(uri) as store:
+    with kgstore.connect(uri) as store:
         show(f"Imported {name}: {store.import_dataset(read, name, sample, seed)}.")
-    say(f"Next: kgstore export-s --source frequency --dataset {command_line(name)} -o S.csv")
+    suggest(uri, "export-s", "--source", "frequency", "--dataset", name, "-o", "S.csv")
 
 
 def edges(
@@ -62,9 +62,9 @@ def edges(
 
     Example: kgstore import edges facts.csv --name warehouse
     """
-    with connect_lightly(uri) as store:
+    with kgstore.connect(uri) as store:
         show(f"Imported {name}: {store.import_edges(file, name)}.")
-    say("Next: kgstore labels LABELS, or kgstore export-s --source conceptnet --labels LABELS -o S.csv")
+    suggest(uri, "labels", "LABELS")
 
 
 def drop(
@@ -74,7 +74,7 @@ def drop(
 
     Example: kgstore drop warehouse
     """
-    with connect_lightly(uri) as store:
+    with kgstore.connect(uri) as store:
         store.drop(name)
     show(f"Dropped {name}.")
-    say("Next: kgstore status")
+    suggest(uri, "status")

@@ -1,13 +1,11 @@
 """What the commands that use a store share."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Option
 
-if TYPE_CHECKING:
-    from kgstore import Store
+from kgstore_cli.terminal import command_line, say
 
 Uri = Annotated[
     str | None,
@@ -27,18 +25,6 @@ EngineOption = Annotated[
 ]
 
 
-def connect_lightly(uri: str | None) -> "Store":
-    """Connect, for a command that never passes an array or a DataFrame through the driver.
-
-    The driver loads NumPy, pandas and pyarrow wherever it finds them, which takes longer than most queries.
-    """
-    unseen = [name for name in ("numpy", "pandas", "pyarrow") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(unseen))  # type: ignore[arg-type]
-    try:
-        import neo4j  # noqa: F401
-    finally:
-        for name in unseen:
-            del sys.modules[name]
-    import kgstore
-
-    return kgstore.connect(uri)
+def suggest(uri: str | None, *words: object) -> None:
+    """Name the `kgstore` command to try next, on the same server."""
+    say(f"Next: {command_line('kgstore', *words, *(['--uri', uri] if uri else []))}")

@@ -3,9 +3,11 @@
 import json
 from typing import Any
 
-from kgstore_cli.graph_options import Uri, connect_lightly
+import kgstore
+from kgstore_cli.graph_options import Uri, suggest
 from kgstore_cli.options import AsJson
 from kgstore_cli.terminal import say, show, show_table
+from reopt.support.wording import counted
 
 
 def up(uri: Uri = None) -> None:
@@ -13,9 +15,9 @@ def up(uri: Uri = None) -> None:
 
     Example: kgstore up
     """
-    with connect_lightly(uri) as store:
+    with kgstore.connect(uri) as store:
         store.up()
-        _show(store.status())
+        _show(store.status(), uri)
 
 
 def down(uri: Uri = None) -> None:
@@ -23,7 +25,7 @@ def down(uri: Uri = None) -> None:
 
     Example: kgstore down
     """
-    show("Neo4j has stopped." if connect_lightly(uri).down() else "Neo4j was not running.")
+    show("Neo4j has stopped." if kgstore.connect(uri).down() else "Neo4j was not running.")
 
 
 def status(as_json: AsJson = False, uri: Uri = None) -> None:
@@ -31,17 +33,15 @@ def status(as_json: AsJson = False, uri: Uri = None) -> None:
 
     Example: kgstore status --json
     """
-    with connect_lightly(uri) as store:
+    with kgstore.connect(uri) as store:
         found = store.status()
     if as_json:
         show(json.dumps(found, indent=1))
     else:
-        _show(found)
+        _show(found, uri)
 
 
-def _show(status: dict[str, Any]) -> None:
-    from kgstore import Import
-
+def _show(status: dict[str, Any], uri: str | None) -> None:
     if not status["running"]:
         show(f"Neo4j is not running. Its home is {status['home']}")
         say("Next: kgstore up")
@@ -52,9 +52,9 @@ def _show(status: dict[str, Any]) -> None:
         show(f"Home      {status['home']}")
         show(f"Browser   {status['browser']}")
         show(f"Log in    as {status['user']}, with the password in {status['password_file']}")
-    sizes = (f"{status[name]:,} {name}" for name in ("concepts", "labels", "relationships"))
+    sizes = (counted(status[f"{noun}s"], noun) for noun in ("concept", "label", "relationship"))
     show(f"Graph     {', '.join(sizes)}")
-    if runs := list(map(Import.of, status["imports"])):
+    if runs := list(map(kgstore.Import.of, status["imports"])):
         show()
         rows = [(run.name, run.kind, run, run.source, run.date[:10]) for run in runs]
         show_table(("import", "kind", "holds", "from", "on"), rows)
@@ -62,4 +62,4 @@ def _show(status: dict[str, Any]) -> None:
         say(f"Not in use: an unfinished run of {', '.join(status['unfinished'])}. An import clears it away.")
     if not status["gds"]:
         say("Without the Graph Data Science plugin, walks need --engine block.")
-    say("Next: kgstore export-s --help" if runs else "Next: kgstore import conceptnet")
+    suggest(uri, *(["export-s", "--help"] if runs else ["import", "conceptnet"]))

@@ -1,6 +1,6 @@
 """The `kgstore` command."""
 
-import os
+import typer
 
 from kgstore_cli import graph_explore, graph_export, graph_import, graph_server, terminal
 from kgstore_cli.graph_options import Uri
@@ -9,16 +9,17 @@ app = terminal.new_app(
     "Keep ConceptNet, datasets and your own facts in Neo4j, and export S from them.\n\n"
     "Example: kgstore import conceptnet && kgstore export-s --source conceptnet --labels coco -o S.csv"
 )
-imports = terminal.new_app(
+imports = terminal.new_group(
     "Add ConceptNet, a dataset or your own facts. Importing a name again replaces it.\n\n"
     "Example: kgstore import dataset train.json --name train"
 )
 
 
 @app.callback()
-def _for_any_command(uri: Uri = None) -> None:
-    if uri:
-        os.environ["KGSTORE_URI"] = uri
+def _for_any_command(context: typer.Context, uri: Uri = None, version: terminal.Version = False) -> None:
+    # `kgstore --uri URI status` is `kgstore status --uri URI`.
+    defaults = {"uri": uri, **{name: {"uri": uri} for name in ("conceptnet", "dataset", "edges")}}
+    context.default_map = {context.invoked_subcommand or "": defaults}
 
 
 app.command()(graph_server.up)

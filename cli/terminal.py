@@ -14,7 +14,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -30,7 +31,31 @@ _NUMBER = re.compile(r"[-+−]?\d[\d,.e+-]*%?|-|")
 _INTERVAL = re.compile(r"[-+][\d.]+ \([-+][\d.]+ to [-+][\d.]+\)")
 
 
+def _show_version(context: typer.Context, wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        show(f"{context.info_name} {version('kgstore')}")
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+]
+
+
 def new_app(description: str) -> typer.Typer:
+    """A program: a group of commands that also answers `--version`."""
+    app = new_group(description)
+
+    @app.callback()
+    def for_any_command(version: Version = False) -> None:
+        pass
+
+    return app
+
+
+def new_group(description: str) -> typer.Typer:
     """A command group with plain help, which loads several times faster than Rich's."""
     return typer.Typer(
         help=description,
@@ -148,10 +173,12 @@ def run(app: typer.Typer) -> None:
         logger.handlers, logger.propagate = [_Messages()], False
         logger.setLevel(logging.INFO)
     show_progress_with(_progress_bar if sys.stderr.isatty() else _progress_lines)
-    # A polite kill unwinds like Ctrl-C, so that drafts and projections are cleared away.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A polite kill or a closed terminal unwinds like Ctrl-C, so that drafts and projections are cleared away.
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) == signal.SIG_DFL:  # Under nohup it stays ignored.
+            signal.signal(ending, signal.default_int_handler)
     try:
-        app()
+        app(prog_name=Path(sys.argv[0]).stem)
     except UserError as error:
         say(f"Error: {error.for_command_line}")
         sys.exit(1)

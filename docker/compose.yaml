@@ -21,6 +21,14 @@ services:
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
       NEO4J_server_bolt_telemetry_enabled: "false"
+      # Whatever those say, Browser reports to its makers and loads their scripts and fonts, unless its page may not.
+      NEO4J_dbms_security_http__static__content__security__policy__header: >-
+        default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline';
+        connect-src 'self' ws://127.0.0.1:${KGSTORE_BOLT_PORT:-7687} ws://localhost:${KGSTORE_BOLT_PORT:-7687};
+        base-uri 'none'; object-src 'none'; frame-ancestors 'none'
+      # LOAD CSV reaches neither the container's files nor the network.
+      NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
+      NEO4J_internal_dbms_cypher__ip__blocklist: "0.0.0.0/0,::/0"
     volumes:
       - data:/data
     healthcheck:

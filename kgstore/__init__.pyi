@@ -1,9 +1,10 @@
+from .db.runs import Import as Import
+from .db.table import Table as Table
 from .knowledge.counts import Counts as Counts
 from .knowledge.names import read_map as read_map
 from .knowledge.sources import frequency as frequency
 from .knowledge.sources import hybrid_graph as hybrid_graph
 from .pipeline.job import run as run
-from .runs import Import as Import
 from .store import Store as Store
 from .store import connect as connect
 from .store import hybrid as hybrid
@@ -14,5 +15,4 @@ from .support.errors import NoConceptsError as NoConceptsError
 from .support.errors import NotFoundError as NotFoundError
 from .support.errors import QueryError as QueryError
 from .support.errors import ServerError as ServerError
-from .table import Table as Table
 from .walks.settings import Walk as Walk

@@ -3,41 +3,42 @@
 import contextlib
 import logging
 import os
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from kgstore import explore, projections, schema
-from kgstore.database import Database
-from kgstore.imports import switching
+import numpy as np
+
+import reopt
+from kgstore.db import projections, schema
+from kgstore.db.database import Database
+from kgstore.db.runs import Import, View, consistently
+from kgstore.db.scripts import run_script
+from kgstore.db.table import Table
+from kgstore.imports import datasets, dump, facts, offline, switching
+from kgstore.imports.own_facts import read_own_facts
+from kgstore.knowledge import explore
+from kgstore.knowledge.concepts import link_labels
+from kgstore.knowledge.counts import Counts
 from kgstore.knowledge.names import LabelMap, read_map
-from kgstore.runs import Import, View, consistently
 from kgstore.server.managed import USER, ManagedServer, default_home
-from kgstore.table import Table
+from kgstore.server.watchdog import temporary_home
 from kgstore.walks.settings import Walk
 from reopt.data.labels import Labels
+from reopt.data.similarity import Similarity
+from reopt.data.truth import Truth
 from reopt.support.errors import InputError, SettingError
 from reopt.support.files import AnyPath
 
 if TYPE_CHECKING:
-    from kgstore.imports.facts import Facts
-    from kgstore.knowledge.counts import Counts
-    from kgstore.knowledge.export import Source
-    from reopt.data.similarity import Similarity
-    from reopt.data.truth import Truth
+    from kgstore.knowledge.export import SourceName
 
 log = logging.getLogger(__name__)
 
 LabelSet = Labels | Sequence[str] | AnyPath
 """Labels, a list of names, a file of them, or a built-in set such as `coco`."""
-
-CONCEPTNET_CREDIT = (
-    "ConceptNet 5 is the work of the Commonsense Computing Initiative and its contributors (conceptnet.io), "
-    "under the licence CC BY-SA 4.0."
-)
 
 
 class Store:
@@ -83,10 +84,10 @@ class Store:
             if self.server:
                 self.server.start()
                 database = Database(
-                    self.server.address("bolt"), (USER, self.server.password), "neo4j", managed=True
+                    self.server.address("bolt"), (USER, self.server.password), "neo4j", self.server
                 )
             else:
-                database = Database(*self._own, managed=False)
+                database = Database(*self._own)
             with contextlib.ExitStack() as on_error:
                 on_error.callback(database.close)
                 if schema.is_free(database) and self.server:
@@ -138,51 +139,39 @@ class Store:
 
     def import_conceptnet(self, path: AnyPath | None = None) -> Import:
         """Import the English facts of ConceptNet's dump. Without a path, download the official one."""
-        from kgstore.imports import download, dump, offline
-
         # A server that has never run is started only once its database is built.
         if not self.is_new:
             self._checked()
-        path = path or download.official_dump()
-        facts = dump.read_dump(path)
-        run = switching.described(
-            switching.CONCEPTNET, "conceptnet", str(path), len(facts.concepts), len(facts)
-        )
-        log.info(CONCEPTNET_CREDIT)
-        if offline.imported(self, facts, run):
+        path = path or dump.official_dump()
+        found = dump.read_dump(path)
+        log.info(dump.CREDIT)
+        run = switching.first_run(switching.CONCEPTNET, "conceptnet", path, len(found.concepts), len(found))
+        if self.server and offline.imported(self.server, lambda: self.database, found, run):
             return View.of(self.database).named(run.name)
-        return self._import_facts(facts, run)
+        return self._import_facts(found, run)
 
     def import_edges(self, path: AnyPath, name: str) -> Import:
         """Import own facts from a table of start, relation, end and perhaps weight."""
-        from kgstore.imports.own_facts import read_facts
-
         switching.check_name(name)
-        facts = read_facts(path)
+        found = read_own_facts(path)
         return self._import_facts(
-            facts, switching.described(name, "edges", str(path), len(facts.concepts), len(facts))
+            found, switching.first_run(name, "edges", path, len(found.concepts), len(found))
         )
 
-    def _import_facts(self, facts: "Facts", new: Import) -> Import:
-        from kgstore.imports.facts import are_stored, write
-
-        database = self.database
-        return switching.replace_import(
-            database, new, partial(write, database, facts), partial(are_stored, database, facts)
-        )
+    def _import_facts(self, found: facts.Facts, new: Import) -> Import:
+        with self._writing() as database:
+            write, is_stored = (
+                partial(facts.write, database, found),
+                partial(facts.are_stored, database, found),
+            )
+            return switching.replace_import(database, new, write, is_stored)
 
     def import_dataset(
-        self, truth: "Truth | AnyPath", name: str, sample: int | None = None, seed: int = 0
+        self, truth: Truth | AnyPath, name: str, sample: int | None = None, seed: int = 0
     ) -> Import:
         """Import how often a dataset's labels occur together, on all images or a random `sample` of them."""
-        import numpy as np
-
-        import reopt
-        from kgstore.imports import datasets
-        from kgstore.knowledge.counts import Counts
-
         switching.check_name(name)
-        truth = truth if isinstance(truth, reopt.Truth) else reopt.read_truth(truth)
+        truth = truth if isinstance(truth, Truth) else reopt.read_truth(truth)
         if not truth.labels.named:
             raise InputError(
                 truth.origin, "has numbers for its classes, but no names. Give them with --labels."
@@ -191,16 +180,25 @@ class Store:
         if not counts.total:
             raise InputError(truth.origin, "has no objects to count. Import ground truth with annotations.")
         pairs = int(np.count_nonzero(np.triu(counts.pairs)))
-        new = switching.described(name, "dataset", truth.origin, len(counts.labels), pairs, counts.images)
-        return switching.replace_import(self.database, new, partial(datasets.write, self.database, counts))
+        new = switching.first_run(name, "dataset", truth.origin, len(counts.labels), pairs, counts.images)
+        with self._writing() as database:
+            write = partial(datasets.write, database, counts.labels, counts.instances, counts.pairs)
+            return switching.replace_import(database, new, write)
 
     def drop(self, name: str) -> None:
         """Remove an import, and nothing else."""
-        switching.drop(self._checked(), name)
+        with self._writing() as database:
+            switching.drop(database, name)
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[Database]:
+        with switching.only_writer(database := self.database):
+            yield database
+            link_labels(database)
 
     def export_s(
         self,
-        source: "Source",
+        source: "SourceName",
         labels: LabelSet | None = None,
         *,
         datasets: Sequence[str] = (),
@@ -208,11 +206,11 @@ class Store:
         allow_missing: bool = False,
         gamma: float | None = None,
         walk: Walk | None = None,
-    ) -> "Similarity":
+    ) -> Similarity:
         """S from one source. Without `datasets` all are used, and without `labels`, their labels."""
-        from kgstore.knowledge import export
+        from kgstore.knowledge import export  # Walks need Numba, which most commands can do without.
 
-        request = export.Request(
+        options = export.ExportOptions(
             source,
             None if labels is None else _names(labels),
             datasets,
@@ -221,8 +219,7 @@ class Store:
             gamma,
             walk or Walk(),
         )
-        self._checked()
-        return export.similarity(self, request)
+        return export.similarity(self._checked(), options)
 
     def labels(self, labels: LabelSet, mapping: LabelMap | AnyPath | None = None) -> Table:
         """Which concept each label means and how it was found, or else suggestions."""
@@ -243,19 +240,19 @@ class Store:
         """Run Cypher. Without `write` a statement that writes is refused, as a guard against accidents."""
         if write and schema.is_free(self.database):
             schema.claim(self.database)
-        return explore.query(self.database, cypher, parameters or {}, write)
+        return run_script(self.database, cypher, parameters or {}, write)
 
 
 def hybrid(
     store: Store | None,
-    counts: "Counts",
+    counts: Counts,
     labels: Sequence[str] | None = None,
     *,
     gamma: float | None = None,
     walk: Walk | None = None,
     mapping: LabelMap | None = None,
     allow_missing: bool = False,
-) -> "Similarity":
+) -> Similarity:
     """S from walks on the graph that joins labels seen together more than γ times (Nies, 2023).
 
     The block engine needs no `store`.
@@ -267,16 +264,12 @@ def hybrid(
         if store is None:
             raise SettingError("The GDS engine needs a store. Pass one, or Walk(engine='block').")
         database = store.database
-    return sources.hybrid(
-        database, counts, labels, gamma=gamma, walk=walk, mapping=mapping, allow_missing=allow_missing
-    )
+    return sources.hybrid(counts, labels, gamma, walk, database, mapping=mapping, allow_missing=allow_missing)
 
 
 def _names(labels: LabelSet) -> tuple[str, ...]:
     if isinstance(labels, str | os.PathLike):
-        from reopt.io.label_files import read_labels
-
-        labels = read_labels(labels)
+        labels = reopt.read_labels(labels)
     return labels.names if isinstance(labels, Labels) else tuple(labels)
 
 
@@ -306,11 +299,11 @@ def connect(
 
 
 @contextlib.contextmanager
-def temporary_store() -> Iterator[Store]:
-    """An empty store in a home of its own, whatever the environment says. It is deleted at the end."""
-    with tempfile.TemporaryDirectory(prefix="kgstore-") as home:
-        store = Store(ManagedServer(Path(home), temporary=True))
-        try:
-            yield store
-        finally:
-            store.down()
+def temporary_store(*, small: bool = False) -> Iterator[Store]:
+    """An empty store in a home of its own, whatever the environment says.
+
+    It is stopped and deleted at the end, even if this process is killed. A `small` one starts sooner, and is
+    slower at large imports and walks.
+    """
+    with temporary_home() as home, Store(ManagedServer(home, temporary=True, small=small)) as store:
+        yield store

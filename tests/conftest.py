@@ -1,6 +1,8 @@
+import contextlib
 import hashlib
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -23,6 +25,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite takes up to four cores. Tests that are named run in one process, as with `-n 0`."""
+    whole_suite = config.args_source != pytest.Config.ArgsSource.ARGS
+    return min(os.cpu_count() or 1, 4) if whole_suite else 0
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real detections and graphs, which is not part of the project."""
@@ -33,9 +41,11 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def session_store():
-    """One real Neo4j for all tests. It starts on first use."""
-    with kgstore.temporary_store() as store:
+def session_store(tmp_path_factory):
+    """One real Neo4j for a worker's tests, in a folder with a space and an accent. It starts on first use."""
+    with contextlib.ExitStack() as stack:
+        with mock.patch("tempfile.tempdir", str(tmp_path_factory.mktemp("my hôme"))):
+            store = stack.enter_context(kgstore.temporary_store(small=True))
         yield store
 
 

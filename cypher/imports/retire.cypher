@@ -1,2 +1,3 @@
-MATCH (run:KgstoreImport {id: $run})
+MATCH (run:KgstoreImport)
+WHERE run.id IN $runs
 SET run.state = 'retired'

@@ -1,7 +1,7 @@
 MATCH (concept:Concept {name: $name})-[r]-(other:Concept)
 WHERE {{is_fact}}
 WITH type(r) AS relation, startNode(r) = concept AS outgoing, other,
-     sum(coalesce(toFloatOrNull(r.weight), 1.0)) AS weight
+     sum({{weight}}) AS weight
 ORDER BY weight DESC, COUNT { (other)--() } DESC, id(other)
 WITH relation, count(*) AS links, sum(weight) AS strength,
      collect({other: other, outgoing: outgoing, weight: weight})[..$limit] AS best

@@ -1,171 +1,140 @@
-"""Reading ConceptNet's dump: one thread inflates it while another picks out the English rows."""
+"""ConceptNet's dump: fetching the official one, and reading the English facts of any."""
 
 import io
+import logging
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
-from numba import types
 from pyarrow import csv
 
+from kgstore.db.spelling import is_negative
 from kgstore.imports.facts import COLUMNS, Facts
-from reopt.support.arrays import Ints
-from reopt.support.compiled import kernel
+from kgstore.support.downloads import cache_folder, download
 from reopt.support.errors import InputError
 from reopt.support.files import GZIP_ERRORS, AnyPath
 from reopt.support.limits import refuse_over
 from reopt.support.progress import progress
+
+log = logging.getLogger(__name__)
+
+URL = "https://s3.amazonaws.com/conceptnet/downloads/2019/edges/conceptnet-assertions-5.7.0.csv.gz"
+BYTES = 497_963_447
+SHA256 = "accd65fe94038584295574ddc26e1500c1919c8c4532bf771811cafd0948af7e"
+CREDIT = (
+    "ConceptNet 5 is the work of the Commonsense Computing Initiative and its contributors (conceptnet.io), "
+    "under the licence CC BY-SA 4.0."
+)
 
 BLOCK_BYTES = 2**22
 MAX_LINE_BYTES = 2**20
 MAX_ENGLISH_ROWS = 50_000_000
 """Fifteen times as many as ConceptNet 5.7 has."""
 _BLOCKS_AHEAD = 4
+_FIELDS = ("uri", "relation", "start", "end", "details")
 _AGAIN = "Download the dump again."
 
-_TAB, _NEWLINE, _SPACE, _SLASH, _COMMA, _BRACE = b"\t\n /,}"
-_RELATION, _ENGLISH, _WEIGHT = map(tuple, (b"/r/", b"/c/en/", b'"weight":'))
 
-# The C library's search is vectorised, and a compiled loop is not.
-_memchr: Any = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.uintp))
-
-
-@kernel
-def _after(address: int, byte: int, at: int, stop: int) -> int:
-    """The position after the next such byte of the text at `address`, or `stop`."""
-    found = _memchr(address + at, byte, stop - at)
-    return int(np.int64(found) - address + 1) if found else stop
-
-
-@kernel
-def _has(text: Ints, at: int, stop: int, word: tuple[int, ...]) -> bool:
-    same = at + len(word) <= stop
-    for offset, byte in enumerate(word):
-        same = same and text[at + offset] == byte
-    return same
-
-
-@kernel
-def _copy_until(text: Ints, at: int, one: int, other: int, out: Ints, size: int) -> int:
-    """Copy a field up to either of two bytes, and end it with a tab."""
-    while text[at] != one and text[at] != other:
-        out[size] = text[at]
-        size += 1
-        at += 1
-    out[size] = _TAB
-    return size + 1
-
-
-@kernel
-def _pick(text: Ints, out: Ints) -> tuple[int, int, bool]:
-    """Write the relation, start, end and weight of each English row.
-
-    Returns the bytes written, the lines passed, and whether that was all of them.
-    """
-    address = int(np.int64(text.ctypes.data))
-    size = lines = start = 0
-    while start < len(text):
-        stop = following = _after(address, _NEWLINE, start, len(text))
-        while stop > start and text[stop - 1] <= _SPACE:
-            stop -= 1
-        if stop > start:
-            relation = _after(address, _TAB, start, stop)
-            head = _after(address, _TAB, relation, stop)
-            tail = _after(address, _TAB, head, stop)
-            details = _after(address, _TAB, tail, stop)
-            if details == stop or text[stop - 1] != _BRACE or not _has(text, relation, stop, _RELATION):
-                return size, lines, False
-            if _has(text, head, stop, _ENGLISH) and _has(text, tail, stop, _ENGLISH):
-                weight = stop
-                while weight > details and not _has(text, weight, stop, _WEIGHT):
-                    weight -= 1
-                if weight == details:
-                    return size, lines, False
-                size = _copy_until(text, relation + len(_RELATION), _TAB, _TAB, out, size)
-                size = _copy_until(text, head + len(_ENGLISH), _SLASH, _TAB, out, size)
-                size = _copy_until(text, tail + len(_ENGLISH), _SLASH, _TAB, out, size)
-                size = _copy_until(text, weight + len(_WEIGHT), _COMMA, _BRACE, out, size)
-                out[size - 1] = _NEWLINE
-        lines += 1
-        start = following
-    return size, lines, True
-
-
-def _english_rows(block: Ints) -> tuple[pa.Table | None, int]:
-    """A block's English rows and its number of lines; or None, and the lines before a bad one."""
-    out = np.empty(len(block), np.uint8)
-    size, lines, whole = _pick(block, out)
-    if not whole:
-        return None, lines
-    if not size:
-        return COLUMNS.empty_table(), lines
-    rows = csv.read_csv(
-        pa.BufferReader(out[:size]),
-        csv.ReadOptions(column_names=COLUMNS.names, use_threads=False, block_size=size),
-        csv.ParseOptions(delimiter="\t", quote_char=False),
-        csv.ConvertOptions(column_types=COLUMNS, null_values=[]),
-    )
-    return rows, lines
-
-
-def _blocks(path: Path) -> Iterator[Ints]:
-    """The file's text in whole lines, each with its line end."""
-    with path.open("rb") as file, progress("Reading the dump", path.stat().st_size) as advance:
-        text: io.BufferedIOBase = igzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file
-        position = 0
-        while True:
-            block = np.empty(BLOCK_BYTES + MAX_LINE_BYTES + 1, np.uint8)
-            if not (size := text.readinto(block.data[:BLOCK_BYTES])):
-                return
-            rest = text.readline(MAX_LINE_BYTES).removesuffix(b"\n") + b"\n"
-            block.data[size : size + len(rest)] = rest
-            yield block[: size + len(rest)]
-            if file.seekable():
-                advance(-position + (position := file.tell()))
-
-
-def _picked(path: Path) -> Iterator[tuple[pa.Table | None, int]]:
-    pending: deque[Future[tuple[pa.Table | None, int]]] = deque()
-    with ThreadPoolExecutor(1) as picker:
-        for block in _blocks(path):
-            pending.append(picker.submit(_english_rows, block))
-            if len(pending) > _BLOCKS_AHEAD:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+def official_dump() -> Path:
+    """The dump in the cache folder, downloaded unless it is already there with the right sum."""
+    path = cache_folder() / URL.rpartition("/")[2]
+    log.info("The dump (%d MB) comes from %s and is kept as %s.", round(BYTES / 1e6), URL, path)
+    cure = "Try again, or fetch it another way and run `kgstore import conceptnet FILE`."
+    with progress("Downloading ConceptNet", BYTES) as advance:
+        download(URL, SHA256, path, lambda why: InputError(URL, f"cannot be fetched: {why}. {cure}"), advance)
+    return path
 
 
 def read_dump(path: AnyPath) -> Facts:
-    """The English facts of a file in the dump's five columns, plain or gzipped."""
+    """The positive English facts of a file in the dump's five columns, plain or gzipped."""
     tables, line, english = [COLUMNS.empty_table()], 1, 0
     try:
-        for rows, lines in _picked(Path(path)):
-            line += lines
-            if rows is None:
-                problem = "is no whole row of ConceptNet (five columns between tabs, the last with a weight)."
-                cure = "For a table of your own facts, use `kgstore import edges`." if line == 1 else ""
-                raise InputError(path, f"{problem} {_AGAIN} {cure}".strip(), f"line {line:,}")
+        for block, parsed in _parsed(Path(path)):
+            try:
+                rows, lines = parsed.result()
+            except pa.ArrowInvalid:
+                raise _bad_line(path, block, line) from None
             tables.append(rows)
-            english += len(rows)
-            refuse_over(
-                MAX_ENGLISH_ROWS, english, "English rows", path, "Import a part of it.", f"by line {line:,}"
-            )
+            line, english = line + lines, english + len(rows)
+            refuse_over(MAX_ENGLISH_ROWS, english, "English rows", path, "Import a part of it.")
     except GZIP_ERRORS as error:
         raise InputError(path, f"is cut short or damaged ({error}). {_AGAIN}") from None
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror}. Check the path.") from None
-    except pa.ArrowInvalid as error:
-        raise InputError(
-            path, f"has a bad term or weight ({error}). {_AGAIN}", f"after line {line:,}"
-        ) from None
     rows = pa.concat_tables(tables)
-    if pc.all(pc.is_finite(rows["weight"])).as_py() is False:
-        raise InputError(path, f"has a weight that is not finite. {_AGAIN}")
-    if not len(facts := Facts.kept_of(rows, path)):
+    negative = pa.array(filter(is_negative, pc.unique(rows["relation"]).to_pylist()), pa.string())
+    if not len(facts := Facts.kept_of(rows.filter(pc.invert(pc.is_in(rows["relation"], negative))), path)):
         raise InputError(path, f"holds no fact between two English concepts. {_AGAIN}")
     return facts
+
+
+def _parsed(path: Path) -> Iterator[tuple[bytes, Future[tuple[pa.Table, int]]]]:
+    """Each block with its English rows, which other threads pick out while this one inflates."""
+    pending: deque[tuple[bytes, Future[tuple[pa.Table, int]]]] = deque()
+    with ThreadPoolExecutor(_BLOCKS_AHEAD) as parsers:
+        for block in _blocks(path):
+            pending.append((block, parsers.submit(_english_rows, block)))
+            if len(pending) > _BLOCKS_AHEAD:
+                yield pending.popleft()
+        yield from pending
+
+
+def _blocks(path: Path) -> Iterator[bytes]:
+    """The file's text, in whole lines."""
+    with path.open("rb") as file, progress("Reading the dump", path.stat().st_size) as advance:
+        text: io.BufferedIOBase = igzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        position = 0
+        while block := text.read(BLOCK_BYTES):
+            yield block + text.readline(MAX_LINE_BYTES)
+            if file.seekable():
+                advance(-position + (position := file.tell()))
+
+
+def _english_rows(block: bytes) -> tuple[pa.Table, int]:
+    """The block's English rows as `COLUMNS`, and its number of lines. Raises ArrowInvalid."""
+    rows = csv.read_csv(
+        pa.BufferReader(block),
+        csv.ReadOptions(column_names=_FIELDS, use_threads=False, block_size=len(block) + 1),
+        csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
+        csv.ConvertOptions(column_types=dict.fromkeys(_FIELDS, pa.binary()), include_columns=_FIELDS[1:]),
+    )
+    whole = pc.and_(pc.starts_with(rows["relation"], "/r/"), pc.ends_with(rows["details"], "}"))
+    whole = pc.or_(whole, pc.equal(rows["relation"], b""))  # An empty line.
+    kept = rows.filter(pc.and_(*(pc.starts_with(rows[side], "/c/en/") for side in ("start", "end"))))
+    terms = (pc.split_pattern(kept[side], "/", max_splits=4) for side in ("start", "end"))
+    weights = pc.struct_field(pc.extract_regex(kept["details"], r'"weight": *(?P<weight>[^,} ]+)'), 0)
+    columns = [
+        pc.binary_replace_slice(kept["relation"], 0, 3, ""),
+        *(pc.list_element(each, 3) for each in terms),
+    ]
+    english = pa.table([*columns, weights], COLUMNS.names).cast(COLUMNS)
+    if not all(
+        pc.all(each, skip_nulls=False, min_count=0).as_py()
+        for each in (whole, pc.is_finite(english["weight"]))
+    ):
+        raise pa.ArrowInvalid
+    return english, len(rows)
+
+
+def _bad_line(path: AnyPath, block: bytes, first_line: int) -> InputError:
+    """The error for the first line of the block that cannot be read."""
+    lines = io.BytesIO(block).readlines()
+
+    def fails(last: int) -> bool:
+        try:
+            _english_rows(b"".join(lines[: last + 1]))
+        except pa.ArrowInvalid:
+            return True
+        return False
+
+    line = first_line + bisect_left(range(len(lines)), True, key=fails)
+    problem = (
+        "is no whole row of ConceptNet: five columns of UTF-8 between tabs, the last with a finite weight."
+    )
+    cure = " For a table of your own facts, use `kgstore import edges`." if line == 1 else ""
+    return InputError(path, f"{problem} {_AGAIN}{cure}", f"line {line:,}")

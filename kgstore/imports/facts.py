@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgstore.database import Database
+from kgstore.db.database import Database
+from kgstore.db.runs import Import
 from kgstore.imports.batches import in_batches
-from kgstore.relations import NEGATIVE
-from kgstore.runs import Import
 from kgstore.support.errors import ServerError
 from reopt.support.arrays import Floats, Ints, offsets_of
 from reopt.support.errors import InputError
@@ -27,20 +26,19 @@ COLUMNS = pa.schema(
 
 @dataclass(frozen=True, eq=False)
 class Facts:
-    """Edges as positions in `concepts` and `relations`."""
+    """Facts as columns: `starts` and `ends` are positions in `concepts`, and `relation_of` in `relations`."""
 
     concepts: pa.StringArray
     relations: pa.StringArray
     starts: Ints
     ends: Ints
-    kinds: Ints
+    relation_of: Ints
     weights: Floats
 
     @classmethod
     def kept_of(cls, rows: pa.Table, origin: AnyPath) -> "Facts":
-        """Those rows of `COLUMNS` that are no loop, no negative relation, and of a weight above 0."""
-        dropped = pc.or_(pc.is_in(rows["relation"], pa.array(NEGATIVE)), pc.equal(rows["start"], rows["end"]))
-        rows = rows.filter(pc.and_not(pc.greater(rows["weight"], 0), dropped))
+        """Those rows of `COLUMNS` that are no loop, and of a weight above 0."""
+        rows = rows.filter(pc.and_not(pc.greater(rows["weight"], 0), pc.equal(rows["start"], rows["end"])))
         terms = pa.chunked_array(rows["start"].chunks + rows["end"].chunks, pa.string())
         concepts, relations = (
             column.combine_chunks().dictionary_encode() for column in (terms, rows["relation"])
@@ -53,38 +51,36 @@ class Facts:
             if not lengths.all():
                 raise InputError(origin, f"has an empty term or relation. {cure}")
         starts, ends = np.split(concepts.indices.to_numpy(), 2)
-        kinds, weights = relations.indices.to_numpy(), rows["weight"].to_numpy()
-        return cls(concepts.dictionary, relations.dictionary, starts, ends, kinds, weights)
+        relation_of, weights = relations.indices.to_numpy(), rows["weight"].to_numpy()
+        return cls(concepts.dictionary, relations.dictionary, starts, ends, relation_of, weights)
 
     def __len__(self) -> int:
         return len(self.weights)
 
 
-def write(database: Database, facts: Facts, run: str) -> None:
+def write(database: Database, facts: Facts, run: Import) -> None:
     nodes, relations = np.empty(len(facts.concepts), np.int64), facts.relations.to_pylist()
     # In order of name, a batch touches few pages of the index.
     by_name = pc.sort_indices(facts.concepts).to_numpy()
 
     def write_concepts(batch: slice) -> None:
         names = facts.concepts.take(by_name[batch]).to_pylist()
-        (made,) = database.write("imports/concepts", names=names, run=run)
+        (made,) = database.write("imports/concepts", names=names, run=run.id)
         nodes[by_name[batch][made["positions"]]] = made["ids"]
 
-    def write_facts(batch: slice) -> int:
-        rows = by_start[batch]
-        columns: dict[str, np.ndarray] = {
-            "starts": nodes[facts.starts[rows]],
-            "ends": nodes[facts.ends[rows]],
-        }
-        columns |= {"kinds": facts.kinds[rows], "weights": facts.weights[rows]}
-        lists = {name: column.tolist() for name, column in columns.items()}
-        return int(database.write("imports/facts", relations=relations, run=run, **lists)[0]["written"])
+    def write_facts(batch: slice) -> None:
+        for relation in np.unique(facts.relation_of[order[batch]]):
+            rows = order[batch][facts.relation_of[order[batch]] == relation]
+            starts, ends = nodes[facts.starts[rows]].tolist(), nodes[facts.ends[rows]].tolist()
+            columns = {"starts": starts, "ends": ends, "weights": facts.weights[rows].tolist()}
+            (done,) = database.write("imports/facts", relations[relation], run=run.id, **columns)
+            if done["written"] != len(rows):
+                raise ServerError("Someone deleted a part of this import, so it is not in use. Run it again.")
 
     in_batches("Writing concepts", len(nodes), write_concepts)
-    # A batch then touches few starts, and a concept's facts lie together on disk.
-    by_start = np.argsort(nodes[facts.starts], kind="stable")
-    if sum(in_batches("Writing facts", len(facts), write_facts)) != len(facts):
-        raise ServerError("Someone deleted concepts during the import, so it is not in use. Run it again.")
+    # A statement writes one relation. In order of start, it touches few pages.
+    order = np.lexsort((nodes[facts.starts], facts.relation_of))
+    in_batches("Writing facts", len(facts), write_facts)
 
 
 def are_stored(database: Database, facts: Facts, run: Import) -> bool:
@@ -98,7 +94,7 @@ def are_stored(database: Database, facts: Facts, run: Import) -> bool:
         (stored,) = database.read("imports/stored_facts", names=facts.concepts[batch].to_pylist(), run=run.id)
         names = (
             facts.concepts.take(facts.starts[rows]),
-            facts.relations.take(facts.kinds[rows]),
+            facts.relations.take(facts.relation_of[rows]),
             facts.concepts.take(facts.ends[rows]),
         )
         given = [*(column.to_pylist() for column in names), facts.weights[rows].tolist()]

@@ -3,38 +3,34 @@
 import contextlib
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from kgstore import projections, schema
-from kgstore.database import Database
+from kgstore.db import projections, schema
+from kgstore.db.database import Database
+from kgstore.db.runs import Import
 from kgstore.imports.facts import Facts
-from kgstore.runs import Import
 from kgstore.server import java
 from kgstore.server.managed import ManagedServer
 from kgstore.support.errors import ServerError
 from reopt.support.progress import progress
 
-if TYPE_CHECKING:
-    from kgstore.store import Store
-
 # Below this, Bolt is done before the importer and a restart would be.
 MIN_FACTS = 200_000
 
 
-def imported(store: "Store", facts: Facts, run: Import) -> bool:
+def imported(server: ManagedServer, connect: Callable[[], Database], facts: Facts, run: Import) -> bool:
     """Import these facts offline if that is quicker and loses nothing. Returns whether it did."""
-    if not (server := store.server) or len(facts) < MIN_FACTS:
+    if len(facts) < MIN_FACTS:
         return False
 
     def unused() -> bool:
-        return not server.database_folder.exists() or _is_unused(store.database)
+        return not server.database_folder.exists() or _is_unused(connect())
 
     with server.locked():
         for leftover in server.folder.glob("import-*"):
@@ -44,7 +40,7 @@ def imported(store: "Store", facts: Facts, run: Import) -> bool:
         with _built_aside(server, facts, run) as built:
             if not unused():
                 return False
-            store.down()
+            server.stop()
             _swap_in(server, built)
         return True
 
@@ -120,7 +116,7 @@ def _write_tables(folder: Path, facts: Facts, run: Import) -> None:
     tables["facts"] = {
         ":START_ID": facts.starts[order],
         ":END_ID": facts.ends[order],
-        ":TYPE": facts.relations.take(facts.kinds[order]),
+        ":TYPE": facts.relations.take(facts.relation_of[order]),
         "weight:double": facts.weights[order],
         "imported_by": pa.repeat(run.id, len(facts)),
     }

@@ -1,1 +1,1 @@
-"""From labels to S: counts, concepts, and the three sources."""
+"""Questions about labels, put to a database or to counts: their concepts, their neighbours, and S."""

@@ -6,9 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from kgstore import schema
-from kgstore.knowledge.names import LabelMap, concept_name, forms, mapper
-from kgstore.runs import View
+from rapidfuzz import fuzz
+
+from kgstore.db import schema
+from kgstore.db.database import Database
+from kgstore.db.runs import View
+from kgstore.db.spelling import concept_name
+from kgstore.knowledge.names import LabelMap, forms, mapper
 from kgstore.support.errors import NoConceptsError
 from reopt.data.names import normalise
 
@@ -19,7 +23,9 @@ _LONGEST_TYPO = 30
 
 
 @dataclass(frozen=True)
-class Meaning:
+class ConceptMatch:
+    """A label, and the concept that was found for it, if any."""
+
     label: str
     term: str
     """The label, or what the map makes of it."""
@@ -53,27 +59,32 @@ class Concepts:
 
     @cached_property
     def _respelled(self) -> tuple[dict[str, int], dict[int, int]]:
+        """The ids of concepts whose names are not normalised, under both spellings; and `aliases`."""
         odd = [name for name in schema.typed_concepts(self.view.database) if normalise(name) != name]
         nodes = self.named([*odd, *map(normalise, odd)])
-        twins = {nodes[name]: nodes.setdefault(normalise(name), nodes[name]) for name in odd if name in nodes}
-        return nodes, twins
+        aliases = {
+            nodes[name]: nodes.setdefault(normalise(name), nodes[name]) for name in odd if name in nodes
+        }
+        return nodes, aliases
 
     @property
-    def twins(self) -> dict[int, int]:
+    def aliases(self) -> dict[int, int]:
         """From the id of a typed concept to the id of the one with its normalised name."""
         return self._respelled[1]
 
-    def meanings(self, labels: Sequence[str], mapping: LabelMap | None = None) -> list[Meaning]:
+    def matches(self, labels: Sequence[str], mapping: LabelMap | None = None) -> list[ConceptMatch]:
         mapped = mapper(mapping)
         options = [[(name, "map")] if (name := mapped(label)) else list(forms(label)) for label in labels]
         nodes = self.named(name for choices in options for name, _ in choices) | self._respelled[0]
-        meanings = []
+        matches = []
         for label, choices in zip(labels, options, strict=True):
             term = mapped(label) or label
-            unknown = Meaning(label, term, how="mapped to no concept" if mapped(label) else "not found")
-            found = (Meaning(label, term, name, how, nodes[name]) for name, how in choices if name in nodes)
-            meanings.append(next(found, unknown))
-        return meanings
+            unknown = ConceptMatch(label, term, how="mapped to no concept" if mapped(label) else "not found")
+            found = (
+                ConceptMatch(label, term, name, how, nodes[name]) for name, how in choices if name in nodes
+            )
+            matches.append(next(found, unknown))
+        return matches
 
     def suggestions(self, terms: Sequence[str]) -> dict[str, list[str]]:
         """Concepts that are spelled like each term, or are some of its words."""
@@ -83,18 +94,24 @@ class Concepts:
         alike = {term: _likeness(name, starting[name[:4]]) for term, name in names.items()}
         known = self.view.read("lookup/concepts", names=list(set().union(*alike.values())))
         # Of two that are about as alike, the better known one is more likely meant.
-        fame = {found["name"]: 3 * math.log10(found["links"]) for found in known}
+        bonus = {found["name"]: 3 * math.log10(found["links"]) for found in known}
         ranked = {
-            term: sorted((-scores[name] - fame[name], name) for name in scores.keys() & fame.keys())
+            term: sorted((-scores[name] - bonus[name], name) for name in scores.keys() & bonus.keys())
             for term, scores in alike.items()
         }
         return {term: [name for _, name in ranks[:_SUGGESTIONS]] for term, ranks in ranked.items()}
 
 
+def link_labels(database: Database) -> None:
+    """Give each dataset's label a `MEANS` relationship to its concept, for those who browse."""
+    if labels := [record["name"] for record in database.read("imports/label_names")]:
+        matches = Concepts(View.of(database)).matches(labels)
+        database.write("imports/unlink_labels")
+        database.write("imports/link_labels", concepts={match.label: match.node for match in matches})
+
+
 def _likeness(name: str, starting_alike: list[str]) -> dict[str, float]:
     """Names that may have been meant, with scores up to 100."""
-    from rapidfuzz import fuzz
-
     scores = {other: score for other in starting_alike if (score := fuzz.ratio(name, other)) >= _MIN_LIKENESS}
     # A phrase's last words usually say what the thing is.
     return scores | {

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kgstore.db.runs import Import, View
 from kgstore.knowledge.names import LabelMap, mapper
+from kgstore.support.errors import ForeignDataError
 from reopt.data.cooccurrence import count_pairs
 from reopt.data.names import positions
 from reopt.data.truth import Truth
 from reopt.support.arrays import Ints
 from reopt.support.errors import SettingError
-from reopt.support.wording import some
+from reopt.support.wording import counted, some
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +39,30 @@ class Counts:
         if sample is not None:
             if not 1 <= sample <= len(truth.images):
                 raise SettingError(
-                    f"--sample is {sample:,}. It must be from 1 to the {len(truth.images):,} images."
+                    f"--sample is {sample:,}. Give 1 to {len(truth.images):,}, which is all images."
                 )
             chosen = np.random.default_rng(seed).choice(len(truth.images), sample, replace=False)
             truth = truth.take_images(np.sort(chosen))
         instances, pairs = count_pairs(truth)
         return cls(truth.labels.names, instances, pairs, len(truth), len(truth.images), name or truth.origin)
+
+    @classmethod
+    def stored(cls, view: View, run: Import) -> "Counts":
+        """An imported dataset's counts as the graph has them now, with any edits made in Cypher."""
+        try:
+            (found,) = view.read("export/dataset", run=run.id)
+            starts, ends = (np.searchsorted(found["positions"], found[side]) for side in ("starts", "ends"))
+            pairs = np.zeros((len(found["labels"]),) * 2, np.int64)
+            np.add.at(pairs, (starts, ends), np.array(found["counts"], np.int64))
+            pairs += pairs.T - np.diag(np.diag(pairs))
+            instances = np.array(found["instances"], np.int64)
+            return cls(
+                tuple(found["labels"]), instances, pairs, int(found["total"]), int(found["images"]), run.name
+            )
+        except (TypeError, ValueError):
+            raise ForeignDataError(
+                f"The dataset {run.name!r} has no labels, or a count that is no number. Import it again."
+            ) from None
 
     @classmethod
     def joined(
@@ -58,9 +78,9 @@ class Counts:
                 differing = [f"{label} = {other}" for label, other in joins if label != other]
                 spelled = f", with {some(differing, 40)}" if differing else ""
                 log.info(
-                    "%d labels of %s are also in an earlier dataset, so their counts add%s.",
-                    len(joins),
+                    "%s shares %s with an earlier dataset, so their counts add%s.",
                     part.name,
+                    counted(len(joins), "label"),
                     spelled,
                 )
             for position in np.flatnonzero(np.array(found) < 0):

@@ -4,32 +4,27 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 
+from kgstore.db.spelling import concept_name
 from reopt.data.names import normalise, spellings
+from reopt.io.tables.sheet import column_key, plain_cell, read_sheet
 from reopt.support.errors import InputError
 from reopt.support.files import AnyPath
 
 LabelMap = Mapping[str, str]
 """From a label to the concept that it means."""
 
+_MAP_TITLES = (
+    ("label", "labels", "class", "category", "name", "from"),
+    ("concept", "concepts", "term", "meaning", "to"),
+)
 _QUALIFIED = re.compile(r"(.+?)_?\((.+)\)")
 _PLURALS = (("ies", "y"), ("ves", "f"), ("ves", "fe"), ("s", ""), ("es", ""))
 
 
-def concept_name(term: str) -> str:
-    """A term as the graph spells it.
-
-    >>> concept_name("Dining Table"), concept_name("/c/en/cat/n/wn/animal")
-    ('dining_table', 'cat')
-    """
-    return normalise(term.split("/")[3] if term.startswith("/c/en/") else term)
-
-
 def read_map(path: AnyPath) -> dict[str, str]:
     """A table of two columns, label and concept. The header is optional."""
-    from reopt.io.tables.sheet import column_key, plain_cell, read_sheet
-
-    sheet = read_sheet(path, lambda cells: {"label", "concept"} <= set(map(column_key, cells)))
-    label_at, concept_at = sheet.column("label") or 0, sheet.column("concept") if sheet.header else 1
+    sheet = read_sheet(path, lambda cells: all({*map(column_key, cells)} & {*each} for each in _MAP_TITLES))
+    label_at, concept_at = (sheet.column(*titles) for titles in _MAP_TITLES) if sheet.header else (0, 1)
     mapping: dict[str, str] = {}
     for line, cells in sheet.rows():
         if not sheet.header and (len(cells) < 2 or any(cells[2:])):
@@ -38,7 +33,7 @@ def read_map(path: AnyPath) -> dict[str, str]:
                 "needs two cells, a label and its concept. Add the header label,concept.",
                 f"line {line}",
             )
-        label, concept = plain_cell(cells[label_at]), plain_cell(cells[concept_at or 0])
+        label, concept = plain_cell(cells[label_at or 0]), plain_cell(cells[concept_at or 0])
         if concept and concept_name(mapping.setdefault(label, concept)) != concept_name(concept):
             raise InputError(path, f"{label!r} already means {mapping[label]!r}. Keep one.", f"line {line}")
     return mapping

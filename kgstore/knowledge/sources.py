@@ -1,24 +1,23 @@
 """S from counts. These functions log nothing and leave nothing in a store."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
+from kgstore.db.database import Database
 from kgstore.knowledge.counts import Counts
 from kgstore.knowledge.names import LabelMap, mapper
 from kgstore.support.errors import MissingLabelsError
 from kgstore.walks.settings import Walk
+from kgstore.walks.solve import similarities
 from reopt.data.cooccurrence import frequency_values
 from reopt.data.names import positions
 from reopt.data.similarity import Similarity
 from reopt.support.arrays import Bools, Floats, Ints
 from reopt.support.errors import SettingError
-from reopt.support.wording import some
-
-if TYPE_CHECKING:
-    from kgstore.database import Database
+from reopt.support.wording import counted, some
 
 Names = Sequence[str] | None
 
@@ -35,32 +34,22 @@ def frequency(
 
 
 def hybrid(
-    database: "Database | None",
     counts: Counts,
-    labels: Names = None,
+    labels: Names,
+    gamma: float | None,
+    walk: Walk,
+    database: Database | None,
     *,
-    gamma: float | None = None,
-    walk: Walk | None = None,
-    mapping: LabelMap | None = None,
-    allow_missing: bool = False,
+    mapping: LabelMap | None,
+    allow_missing: bool,
 ) -> Similarity:
-    """Walks on the graph that joins labels seen together more than γ times (Nies, 2023).
+    """Walks on the graph that joins labels seen together more than γ times. Only GDS needs the database."""
+    edges, undirected = sparse.csr_array(linked(counts, gamma), dtype=float), replace(walk, directed=False)
 
-    The block engine needs no `database`.
-    """
-    from kgstore.walks.solve import similarities
+    def between(places: Ints) -> Floats:
+        return similarities(edges, places, undirected, database)
 
-    chosen = walk or Walk()
-    edges = sparse.csr_array(linked(counts, gamma), dtype=float)
-    undirected = Walk(chosen.restart, engine=chosen.engine)
-    return _selected(
-        "hybrid",
-        counts,
-        labels,
-        mapping,
-        allow_missing,
-        lambda nodes: similarities(edges, nodes, undirected, database),
-    )
+    return _selected("hybrid", counts, labels, mapping, allow_missing, between)
 
 
 def hybrid_graph(
@@ -92,7 +81,7 @@ def _selected(
         return filled(name, counts.labels, range(len(counts.labels)), between)
     if not allow_missing and (missing := counts.missing(labels, mapping)):
         raise MissingLabelsError(
-            f"{len(missing)} of the labels are not in {counts.name}: {some(missing)}.\n"
+            f"{counts.name} lacks {counted(len(missing), 'label')}: {some(missing)}.\n"
             f"It has {some(counts.labels)}. Join them with --map, or zero their rows with --allow-missing."
         )
     return filled(name, labels, positions(labels, counts.labels, mapper(mapping)), between)

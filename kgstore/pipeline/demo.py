@@ -1,6 +1,7 @@
 """The main job on synthetic scenes, through a real server of its own."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from kgstore.pipeline import scenes
@@ -29,10 +30,12 @@ def demo(folder: AnyPath) -> FitResult:
     """Write the synthetic files into `folder` and run on them. No server is left running."""
     folder = Path(folder)
     write_synthetic(folder)
-    truth, detections = read_pair(folder / "truth.json", folder / "detections.json")
-    with temporary_store() as store:
+    with temporary_store(small=True) as store, ThreadPoolExecutor(1) as meanwhile:
+        # While Java starts, the readers' kernels are compiled.
+        pair = meanwhile.submit(read_pair, folder / "truth.json", folder / "detections.json")
+        background = meanwhile.submit(read_truth, folder / "background.json")
         store.import_edges(folder / "facts.csv", "demo")
-        result = run(truth, detections, read_truth(folder / "background.json"), store=store)
+        result = run(*pair.result(), background.result(), store=store)
     result.notes.insert(
         0, "The scenes, the detector and the facts are synthetic: this gain says nothing about yours."
     )

@@ -3,17 +3,17 @@
 import hashlib
 import logging
 import os
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 
+from kgstore.support.downloads import cache_folder, download
 from kgstore.support.errors import ServerError
 from reopt.support.progress import progress
+from reopt.support.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -36,10 +36,11 @@ class Jar:
             f"{folder}/{'-'.join(filter(None, (self.group, self.name, self.version, self.classifier)))}.jar"
         )
 
-
-def cache_folder() -> Path:
-    """Where downloads are kept, for all homes."""
-    return Path(os.environ.get("KGSTORE_CACHE") or platformdirs.user_cache_dir("kgstore")).resolve()
+    @property
+    def in_repository(self) -> str:
+        """Its path in a Maven repository."""
+        file = "-".join(filter(None, (self.name, self.version, self.classifier)))
+        return f"{self.group.replace('.', '/')}/{self.name}/{self.version}/{file}.jar"
 
 
 def sha256(path: Path) -> str:
@@ -61,11 +62,11 @@ def install() -> Path:
     """The folder of `lib` and `plugins`, after fetching whatever is missing or damaged."""
     jars = pinned()
     folder = cache_folder() / f"neo4j-{hashlib.sha256(repr(jars).encode()).hexdigest()[:12]}"
-    if _wanting(jars, folder):
+    if _unsound(jars, folder):
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / "lock"):
-                _fetch_all(_wanting(jars, folder), folder)
+                _fetch_all(_unsound(jars, folder), folder)
         except OSError as error:
             raise ServerError(
                 f"Cannot write to {folder}: {error.strerror}. Set KGSTORE_CACHE to another folder."
@@ -73,7 +74,7 @@ def install() -> Path:
     return folder
 
 
-def _wanting(jars: list[Jar], folder: Path) -> list[Jar]:
+def _unsound(jars: list[Jar], folder: Path) -> list[Jar]:
     def sound(jar: Jar) -> bool:
         return (folder / jar.place).is_file() and sha256(folder / jar.place) == jar.checksum
 
@@ -82,38 +83,31 @@ def _wanting(jars: list[Jar], folder: Path) -> list[Jar]:
 
 
 def _fetch_all(jars: list[Jar], folder: Path) -> None:
-    if not jars:
-        return
-    log.info("Fetching %d jars of Neo4j, GDS and Browser (GPL-3.0) into %s.", len(jars), folder)
-    # jgo trusts any file that it finds in its folder, so nothing may be left there from a stopped fetch.
-    drafts = folder / "drafts"
-    shutil.rmtree(drafts, ignore_errors=True)
+    from jgo.constants import MAVEN_CENTRAL_URL
+
+    mirror = os.environ.get("KGSTORE_MAVEN_MIRROR", "").rstrip("/")
+
+    def fetch(jar: Jar) -> None:
+        def failure(reason: str) -> ServerError:
+            return ServerError(
+                f"Cannot fetch {jar.name} {jar.version} from "
+                f"{'KGSTORE_MAVEN_MIRROR' if mirror else 'Maven Central'}: {reason}. Trying again fetches "
+                "only what is missing. You can also name a Maven repository in KGSTORE_MAVEN_MIRROR, "
+                f"or copy {folder} from a machine that has it."
+            )
+
+        path = folder / jar.place
+        download(f"{mirror or MAVEN_CENTRAL_URL}/{jar.in_repository}", jar.checksum, path, failure)
+        path.chmod(0o644)  # A cache may be filled by one user and read by another.
+
+    if jars:
+        log.info(
+            "Fetching %s of Neo4j, GDS and Browser (GPL-3.0) into %s.", counted(len(jars), "jar"), folder
+        )
     pool = ThreadPoolExecutor(_THREADS)
     try:
         with progress("Fetching Neo4j", len(jars)) as advance:
-            for jar, draft in zip(jars, pool.map(lambda jar: _fetch(jar, drafts), jars), strict=True):
-                (folder / jar.place).parent.mkdir(exist_ok=True)
-                draft.replace(folder / jar.place)
+            for _ in pool.map(fetch, jars):
                 advance(1)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-        shutil.rmtree(drafts, ignore_errors=True)
-
-
-def _fetch(jar: Jar, drafts: Path) -> Path:
-    from jgo.maven import MavenContext
-
-    mirror = os.environ.get("KGSTORE_MAVEN_MIRROR", "").rstrip("/")
-    maven = MavenContext(repo_cache=drafts, remote_repos={"mirror": mirror} if mirror else None, timeout=60)
-    source = "KGSTORE_MAVEN_MIRROR" if mirror else "Maven Central"
-    cure = "Check the network, or name a Maven repository that you can reach in KGSTORE_MAVEN_MIRROR."
-    try:
-        component = maven.project(jar.group, jar.name).at_version(jar.version)
-        draft = component.artifact(classifier=jar.classifier).resolve()
-    except (OSError, RuntimeError) as error:  # jgo raises RuntimeError for any status but 200.
-        # Their text may hold the mirror's address, and so its password.
-        reason = "it is not there" if isinstance(error, RuntimeError) else type(error).__name__
-        raise ServerError(f"Cannot fetch {jar.name} {jar.version} from {source} ({reason}). {cure}") from None
-    if sha256(draft) != jar.checksum:
-        raise ServerError(f"{draft.name} from {source} has the wrong SHA-256 sum, and was not kept. {cure}")
-    return draft

@@ -21,6 +21,8 @@ _FLAGS = (
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-BytecodeVerificationRemote",
 )
+QUICK_START = "-XX:TieredStopAtLevel=1"
+"""Do without Java's optimising compiler, which takes over a third of a short run's processor time."""
 # Options meant for the user's other Java programs and Neo4j servers.
 _NOT_INHERITED = re.compile(r"NEO4J_.*|_JAVA_OPTIONS|JAVA_TOOL_OPTIONS|JDK_JAVA_OPTIONS")
 
@@ -39,10 +41,13 @@ def launch(jars: Path, home: Path, arguments: Sequence[str], log: Path) -> "subp
     environment |= {"NEO4J_HOME": str(home), "NEO4J_CONF": str(home / "conf"), "LC_ALL": "C.UTF-8"}
     class_path = os.pathsep.join(str(jars / folder / "*") for folder in ("plugins", "lib"))
     heap = os.environ.get("KGSTORE_HEAP") or f"{memory_mb(2048)}m"
-    log.parent.mkdir(exist_ok=True)
+    # What a killed server leaves behind then lies in its home, where the next start clears it away.
+    scratch = home / "tmp"
+    for folder in (scratch, log.parent):
+        folder.mkdir(exist_ok=True)
     with log.open("wb") as output:
         return subprocess.Popen(
-            [str(JAVA), "-cp", class_path, f"-Xmx{heap}", *_FLAGS, *arguments],
+            [str(JAVA), "-cp", class_path, f"-Xmx{heap}", f"-Djava.io.tmpdir={scratch}", *_FLAGS, *arguments],
             cwd=home,
             env=environment,
             stdin=subprocess.DEVNULL,

@@ -40,7 +40,7 @@ def default_home() -> Path:
 class ManagedServer:
     """The server whose data is in `home`. Any number of processes may use it at once."""
 
-    def __init__(self, home: Path, temporary: bool = False) -> None:
+    def __init__(self, home: Path, temporary: bool = False, small: bool = False) -> None:
         self.home = home.expanduser().resolve()
         # All of it is in one private folder, so a home may be any folder, even one with a Neo4j of its own.
         self.folder = self.home / "server"
@@ -50,6 +50,7 @@ class ManagedServer:
         self._conf = self.folder / "conf" / "neo4j.conf"
         self._log = self.folder / "logs" / "console.log"
         self._temporary = temporary
+        self._flags = [java.QUICK_START] if small else []
         self._lock = FileLock(self.folder / "lock")
         self._child: subprocess.Popen[bytes] | None = None
         self._last_seen: psutil.Process | None = None
@@ -107,38 +108,45 @@ class ManagedServer:
         with self.locked():
             if (running := self.process()) and self._comes_up(running):
                 return
-            self.configure()
+            self._configure()
             log.info(
                 "Starting Neo4j in %s." + ("" if self._temporary else " `kgstore down` stops it."), self.home
             )
             if not self.password_file.exists() and not self.database_folder.with_name("system").exists():
                 password = secrets.token_hex(16)
-                quick = ["-XX:TieredStopAtLevel=1"]
-                java.admin(self.jars, self.folder, ["dbms", "set-initial-password", password], quick)
+                java.admin(
+                    self.jars, self.folder, ["dbms", "set-initial-password", password], [java.QUICK_START]
+                )
                 java.write_private(self.password_file, password)
             for _ in range(_START_ATTEMPTS):
                 if self._launch():
                     return
-                if "BindException" not in (said := self._said()) and "already in use" not in said:
+                if "BindException" not in (logged := self._logged()) and "already in use" not in logged:
                     break
                 # Another program took a port after we had found it free.
-                self.configure()
+                self._configure()
             raise ServerError(f"Neo4j did not start: {java.complaint(self._log)}")
 
-    def configure(self) -> None:
+    def _configure(self) -> None:
         """Put the settings and plugins in place for the next start."""
         ports = _free_ports({scheme: 0 if self._temporary else port for scheme, port in USUAL_PORTS.items()})
-        template = Template(resources.files("kgstore.server").joinpath("neo4j.conf").read_text())
+        shutil.rmtree(self.folder / "tmp", ignore_errors=True)
         # Copied, not named in the settings: Neo4j garbles a path there that has an accent.
         shutil.rmtree(self.folder / "plugins", ignore_errors=True)
         shutil.copytree(self.jars / "plugins", self.folder / "plugins", copy_function=shutil.copyfile)
         (self.folder / "plugins").chmod(0o700)  # A read-only cache's mode would block the next copy.
         self._conf.parent.mkdir(exist_ok=True)
-        java.write_private(self._conf, template.substitute(ports, page_cache=java.memory_mb(1024)))
+        for name in (self._conf.name, "user-logs.xml"):
+            template = Template(resources.files("kgstore.server").joinpath(name).read_text())
+            java.write_private(
+                self._conf.with_name(name), template.substitute(ports, page_cache=java.memory_mb(1024))
+            )
 
     def _launch(self) -> bool:
         arguments = [_MAIN_CLASS, f"--home-dir={self.folder}", f"--config-dir={self._conf.parent}"]
-        self._child = java.launch(self.jars, self.folder, [*arguments, "--console-mode"], self._log)
+        self._child = java.launch(
+            self.jars, self.folder, [*self._flags, *arguments, "--console-mode"], self._log
+        )
         try:
             self._pid_file.write_text(str(self._child.pid))
             with progress("Starting Neo4j"):
@@ -150,7 +158,7 @@ class ManagedServer:
     def _comes_up(self, process: psutil.Process) -> bool:
         # The log, not the port, says when: until then the port may be another server's.
         deadline = time.monotonic() + _SECONDS_TO_START
-        while self._log.exists() and "INFO  Started." not in self._said():
+        while self._log.exists() and "INFO  Started." not in self._logged():
             if not _alive(process):
                 return False
             if time.monotonic() > deadline:
@@ -165,7 +173,11 @@ class ManagedServer:
         """Whether the process that `start` found is still there, and so on the same ports."""
         return self._last_seen is not None and _alive(self._last_seen)
 
-    def _said(self) -> str:
+    def ran_out_of_memory(self) -> bool:
+        """Whether that is why the server has stopped."""
+        return self._log.exists() and "OutOfMemoryError" in self._logged()
+
+    def _logged(self) -> str:
         return self._log.read_text("utf-8", "replace")
 
     def stop(self) -> bool:

@@ -7,20 +7,16 @@ nodes, of which the j-th holds the label's score as it was j iterations earlier.
 
 import contextlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
-from kgstore import projections
+from kgstore.db import projections
+from kgstore.db.database import Database
 from kgstore.walks import series
 from kgstore.walks.reduction import System
-from kgstore_cypher import statement
 from reopt.support.arrays import Floats, Ints
 from reopt.support.progress import progress
-
-if TYPE_CHECKING:
-    from kgstore.database import Database
 
 # About a second of GDS's time, at a hundred iterations.
 _EDGES_A_ROUND_TRIP = 1_000_000
@@ -33,7 +29,7 @@ def batch_size(system: System) -> int:
 
 
 @contextlib.contextmanager
-def walker(database: "Database", system: System) -> Iterator[series.PartialSums]:
+def walker(database: Database, system: System) -> Iterator[series.PartialSums]:
     history = series.history_for(system)
     # Above β, so that every row lacks something.
     damping = (1 + system.beta) / 2
@@ -44,19 +40,17 @@ def walker(database: "Database", system: System) -> Iterator[series.PartialSums]
 
     def partial_sums(sources: Ints, terms: int) -> Floats:
         settings = {"graph": name, "sources": sources.tolist(), "terms": terms, "damping": damping}
-        with database.plain_errors():
-            walks = client.run_cypher(statement("export/walk"), settings | {"watched": watched}, mode="READ")
+        walks = database.run_in_gds("export/walk", watched=watched, **settings)
         scores = np.zeros((len(sources), watched))
         for walk, nodes, values in zip(walks["walk"], walks["nodes"], walks["scores"], strict=True):
             scores[walk, nodes] = values
         return scores.reshape(len(sources), history + 1, -1) / factors
 
-    client = database.gds
+    database.require_gds()
     with projections.temporary(database) as name:
-        with progress("Projecting the graph in GDS"), database.plain_errors():
+        with progress("Projecting the graph in GDS"):
             rows = {"offsets": graph.indptr.tolist(), "ends": graph.indices.tolist()}
-            rows |= {"weights": graph.data.tolist(), "graph": name}
-            client.run_cypher(statement("export/project"), rows, mode="READ")
+            database.run_in_gds("export/project", graph=name, weights=graph.data.tolist(), **rows)
         del graph, rows
         yield partial_sums
 

@@ -4,21 +4,20 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
+from kgstore.db.database import Database
 from kgstore.support.errors import ServerError
 from kgstore.walks import block, gds, series
 from kgstore.walks.reduction import System, reduce
+from kgstore.walks.relaxation import relax
 from kgstore.walks.settings import Walk
 from reopt.support.arrays import Floats, Ints
 from reopt.support.compiled import in_threads
 from reopt.support.progress import progress
-
-if TYPE_CHECKING:
-    from kgstore.database import Database
+from reopt.support.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +27,7 @@ _NEGLIGIBLE = 1e-300
 _LONG_SECONDS = 30
 
 
-def similarities(edges: sparse.csr_array, nodes: Ints, walk: Walk, database: "Database | None") -> Floats:
+def similarities(edges: sparse.csr_array, nodes: Ints, walk: Walk, database: Database | None) -> Floats:
     """sqrt(R(l,m) R(m,l)) between `nodes`, which may repeat. Only the GDS engine needs the database."""
     labels, position = np.unique(nodes, return_inverse=True)
     system = reduce(edges, labels, walk)
@@ -41,8 +40,6 @@ def similarities(edges: sparse.csr_array, nodes: Ints, walk: Walk, database: "Da
         answer.value = block.inverse(system)
     else:
         if system.symmetric:
-            from kgstore.walks.relaxation import relax
-
             answer.value, answer.error = relax(system, TOLERANCE * answer.expected)
         answer.complete(block.walker(system), block.batch_size(system))
     root = np.sqrt(np.where(answer.joined, np.maximum(answer.value, 0), 0) * system.scale)
@@ -125,7 +122,7 @@ def _walk_all(
             log.info("This will take a while in GDS. --engine block gives the same S many times faster.")
 
     order = np.argsort(terms, kind="stable")
-    with progress(f"Walking from {len(sources):,} labels", len(sources)) as advance:
+    with progress(f"Walking from {counted(len(sources), 'label')}", len(sources)) as advance:
         batches = [order[first : first + batch] for first in range(0, len(order), batch)]
         in_threads(lambda chosen: walk(chosen, advance), batches, series.THREADS)
     return rows

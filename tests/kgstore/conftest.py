@@ -2,11 +2,19 @@ import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from tests.commands import command_line, environment
-from tests.kgstore.samples import HOUSE, dump_file
+from tests.kgstore.samples import HOUSE, dump_file, forget
+
+
+@pytest.fixture
+def fresh(session_store):
+    """The store, as if it had never run."""
+    forget(session_store)
+    return session_store
 
 
 @pytest.fixture
@@ -35,15 +43,24 @@ def begin():
 
 @pytest.fixture
 def web(tmp_path):
-    """A folder, and the loopback address that serves it."""
+    """A `folder`, the loopback `address` that serves it, and its `requests`. Each of `waits` makes a 429."""
+    site = SimpleNamespace(folder=tmp_path / "web", requests=[], waits=[])
 
-    class Quiet(SimpleHTTPRequestHandler):
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            site.requests.append(self.path)
+            if not site.waits:
+                return super().do_GET()
+            self.send_response(429)
+            self.send_header("Retry-After", site.waits.pop())
+            return self.end_headers()
+
         def log_message(self, *arguments):
             pass
 
-    folder = tmp_path / "web"
-    folder.mkdir()
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=folder)) as server:
+    site.folder.mkdir()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=site.folder)) as server:
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        yield folder, f"http://127.0.0.1:{server.server_port}"
+        site.address = f"http://127.0.0.1:{server.server_port}"
+        yield site
         server.shutdown()

@@ -1,5 +1,6 @@
 """Independent answers: S straight from its definition, and the dump read a line at a time."""
 
+import csv
 import gzip
 import json
 
@@ -37,6 +38,12 @@ def walk_similarity(facts, labels, restart=0.15, directed=False, weighted=True, 
 def assert_close(actual, exact):
     """Each entry is within 0.1% of its own exact value, so zeros are exact."""
     np.testing.assert_allclose(actual, exact, rtol=1e-3, atol=0)
+
+
+def published(data, name):
+    with (data / "published" / name).open() as file:
+        header, *rows = csv.reader(file)
+    return header[1:], np.array([row[1:] for row in rows], float)
 
 
 def dump_facts(path):

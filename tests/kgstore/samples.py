@@ -3,11 +3,14 @@
 import csv
 import gzip
 import json
+import shutil
 import time
 
 import numpy as np
 
-from tests.commands import run
+from kgstore import Walk
+from tests.commands import call
+from tests.kgstore.oracles import assert_close, walk_similarity
 
 HOUSE = [
     ("cup", "AtLocation", "kitchen", 3.0),
@@ -24,6 +27,9 @@ HOUSE = [
     ("car", "AtLocation", "road", 1.0),
 ]
 LABELS = ["cat", "dog", "cup", "dining_table", "car"]
+OWN = [("car", "parked at", "house", 2.0)]
+SCENES = [["cat", "cat", "sofa"], ["cat", "dog"], ["cup"], ["cup", "Dining Table"]]
+BLOCK = Walk(engine="block")
 
 
 def edges_of(facts):
@@ -77,13 +83,31 @@ def truth_file(path, scenes, labels=None):
 
 def kgstore_on(store, *arguments, **options):
     """Run the `kgstore` command on a test's store."""
-    return run("kgstore", *arguments, KGSTORE_HOME=store.server.home, **options)
+    return call("kgstore", *arguments, KGSTORE_HOME=store.server.home, **options)
+
+
+def forget(store):
+    """Stop the store's server, and delete all that it has."""
+    store.down()
+    shutil.rmtree(store.server.folder, ignore_errors=True)
 
 
 def value(store, cypher, **parameters):
     """The one value that a query returns."""
     ((found,),) = store.query(cypher, parameters).rows
     return found
+
+
+def assert_serves(store, facts, labels=LABELS):
+    assert_close(
+        store.export_s("conceptnet", labels, walk=BLOCK).values, walk_similarity(edges_of(facts), labels)
+    )
+
+
+def fact_rows(facts):
+    names, relations = facts.concepts.to_pylist(), facts.relations.to_pylist()
+    columns = zip(facts.starts, facts.relation_of, facts.ends, facts.weights, strict=True)
+    return [(names[start], relations[kind], names[end], weight) for start, kind, end, weight in columns]
 
 
 def wait_for(condition, seconds=180):

@@ -4,11 +4,9 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-import kgstore
 from kgstore import Walk
-from tests.kgstore.oracles import assert_close, dump_facts, walk_similarity
-from tests.kgstore.samples import value
-from tests.kgstore.test_counts import published
+from tests.kgstore.oracles import assert_close, dump_facts, published, walk_similarity
+from tests.kgstore.samples import forget, value
 
 
 @pytest.fixture(scope="module")
@@ -22,10 +20,11 @@ def facts(path):
 
 
 @pytest.fixture(scope="module")
-def real(path):
-    with kgstore.temporary_store() as store:
-        store.import_conceptnet(path)
-        yield store
+def real(path, session_store):
+    forget(session_store)
+    session_store.import_conceptnet(path)
+    yield session_store
+    forget(session_store)
 
 
 def test_every_fact_arrives(real, facts):

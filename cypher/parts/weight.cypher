@@ -1,0 +1,1 @@
+coalesce(toFloatOrNull(r.weight), 1.0)

@@ -1,9 +1,0 @@
-// Stands for the placeholder of this name. A route's strength is its facts' weights, thinned by the links
-// of each concept on the way. Of parallel facts the strongest is shown.
-WITH path, reduce(product = 1.0, r IN relationships(path) | product * coalesce(toFloatOrNull(r.weight), 1.0))
-         / reduce(product = 1.0, node IN nodes(path)[1..-1] | product * COUNT { (node)--() }) AS strength
-ORDER BY strength DESC
-WITH nodes(path) AS route, sum(strength) AS strength, head(collect(path)) AS path
-ORDER BY size(route), strength DESC LIMIT $limit
-RETURN strength, [node IN route | node.name] AS names,
-       [r IN relationships(path) | [startNode(r).name, type(r)]] AS facts

@@ -1,0 +1,64 @@
+"""How the graph spells terms and relations, and which relations are negative."""
+
+import re
+
+from reopt.data.names import normalise
+
+_NEGATIVE = [
+    "Antonym", "DistinctFrom", "NotCapableOf", "NotDesires", "NotHasProperty", "NotUsedFor", "ObstructedBy",
+]  # fmt: skip
+_POSITIVE = [
+    "AtLocation", "CapableOf", "Causes", "CausesDesire", "CreatedBy", "DefinedAs", "DerivedFrom", "Desires",
+    "Entails", "EtymologicallyDerivedFrom", "EtymologicallyRelatedTo", "FormOf", "HasA", "HasContext",
+    "HasFirstSubevent", "HasLastSubevent", "HasPrerequisite", "HasProperty", "HasSubevent", "InstanceOf",
+    "IsA", "LocatedNear", "MadeOf", "MannerOf", "MotivatedByGoal", "PartOf", "ReceivesAction", "RelatedTo",
+    "SimilarTo", "SymbolOf", "Synonym", "UsedFor",
+]  # fmt: skip
+CONCEPTNET_RELATIONS = frozenset(_NEGATIVE + _POSITIVE)
+_BY_LETTERS = {relation.lower(): relation for relation in (*CONCEPTNET_RELATIONS, "Needs")}
+
+PREPOSITIONS = "above|at|behind|below|beside|by|for|from|in|inside|near|of|on|over|to|under|with|within"
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+# Words may run together, as in `isnotin`. Only familiar ones are split off, to spare `notifies` and `knot`.
+_VERBS = "am|are|be|can|could|did|do|does|had|has|have|is|may|must|need|shall|should|was|were|will|would"
+_FOLLOWING = "|".join([*_BY_LETTERS, PREPOSITIONS, _VERBS, "an?|allowed|found|located|next|part|seen|used"])
+_NEGATION = re.compile(
+    rf"(?:{_VERBS}){{,2}}(?:not|no(?!on$))(?:{_FOLLOWING}){{,3}}|(?:{_VERBS}|ca|wo)nt"
+    r"|.*(?:(?<!whe)never(?!theless)|without).*"
+)
+
+
+def concept_name(term: str) -> str:
+    """A term as the graph spells it.
+
+    >>> concept_name("Dining Table"), concept_name("/c/en/cat/n/wn/animal")
+    ('dining_table', 'cat')
+    """
+    return normalise(term.split("/")[3] if term.startswith("/c/en/") else term)
+
+
+def relation_name(relation: str) -> str:
+    """The usual spelling of `Needs` and of ConceptNet's relations. Any other stays as it was typed.
+
+    >>> relation_name("at location"), relation_name("/r/IsA"), relation_name("parked at")
+    ('AtLocation', 'IsA', 'parked at')
+    """
+    return _BY_LETTERS.get(re.sub(r"^/r/|[\s_-]", "", relation).lower(), relation)
+
+
+def words(relation: str) -> list[str]:
+    """
+    >>> words("isNOTNear"), words("CAN'T_HOLD")
+    (['is', 'not', 'near'], ['can', 'not', 'hold'])
+    """
+    return [word.lower() for word in _WORD.findall(re.sub(r"(?i)(?<=n)['’]t", " not ", relation))]
+
+
+def is_negative(relation: str) -> bool:
+    """Whether a relation says that two things do not go together. No walk follows such a fact.
+
+    >>> [is_negative(each) for each in ("NotAtLocation", "never in", "ANTONYM", "notifies")]
+    [True, True, True, False]
+    """
+    parts = words(relation)
+    return relation_name(relation) in _NEGATIVE or any(map(_NEGATION.fullmatch, [*parts, "".join(parts)]))

@@ -1,0 +1,50 @@
+"""Reading every fact out of the store, for a walk."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from kgstore.db.runs import View
+from kgstore.support.errors import ForeignDataError
+from reopt.support.arrays import Floats, Ints
+from reopt.support.progress import progress
+
+Edges = tuple[Ints, Ints, Floats]
+"""Starts and ends, as Neo4j's ids, and weights."""
+
+_PARTS = 2
+
+
+def read_edges(view: View, aliases: dict[int, int]) -> Edges:
+    """The facts that walks follow, with the ids in `aliases` replaced."""
+    (sizes,) = view.read("store/sizes")
+    mostly_ours = sizes["nodes"] < 2 * sizes["concepts"] and sizes["relationships"] < 2 * sizes["facts"]
+    name = "export/relationships" if mostly_ours else "export/facts"
+    with progress("Reading the facts"), ThreadPoolExecutor(_PARTS) as pool:
+        parts = pool.map(lambda part: _part(view, name, part), range(_PARTS))
+        starts, ends, weights = map(np.concatenate, zip(*parts, strict=True))
+    if mostly_ours:
+        others = view.read("export/other_nodes")[0]["ids"]
+        kept = ~(np.isin(starts, others, kind="table") | np.isin(ends, others, kind="table"))
+        starts, ends, weights = starts[kept], ends[kept], weights[kept]
+    if len(bad := np.flatnonzero(~np.isfinite(weights))):
+        start, end = (
+            view.read("export/concept_name", id=int(side[bad[0]]))[0]["name"] for side in (starts, ends)
+        )
+        raise ForeignDataError(
+            f"The weight of a fact from {start!r} to {end!r} is no finite number. Set or remove it."
+        )
+    if aliases:
+        nodes = np.arange(max(starts.max(), ends.max()) + 1)
+        nodes[list(aliases)] = list(aliases.values())
+        starts, ends = nodes[starts], nodes[ends]
+    return starts, ends, weights
+
+
+def _part(view: View, name: str, part: int) -> Edges:
+    (found,) = view.read(name, part=part, parts=_PARTS)
+    return (
+        np.array(found["starts"], np.int64),
+        np.array(found["ends"], np.int64),
+        np.array(found["weights"], float),
+    )
