@@ -79,6 +79,7 @@ def evaluate(
         terminal.say("Next: add --report report.html to see which classes and images changed.")
     else:
         shared = options.reading(labels, images, ignore_unknown)
+        shared += ["--protocol", protocol] if protocol else []
         run = terminal.command_line("reopt", "run", truth, detections, *shared, "-o", "out")
         terminal.say(f"Next: see whether re-scoring helps, with: {run}")
 
@@ -115,6 +116,8 @@ def _show_metrics(result: "Evaluation") -> None:
     )
     terminal.show()
     terminal.show_prose(independent_scenes(result.scenes or 0, len(result.matches.truth.images)))
+    if result.change["AP"].low == -1:
+        terminal.show_prose("That is too few for an interval, or one outweighs the rest. Label more scenes.")
     if moved := result.movement:
         terminal.show(
             f"Change in score, over each image's best 100: mean {moved.mean:+z.4f}, maximum "

@@ -17,6 +17,8 @@ def best_first(group: Ints, score: Floats, tie_order: Ints | None = None) -> Int
     [1, 2, 0, 3]
     """
     rows = np.arange(len(score)) if tie_order is None else tie_order
+    if not len(group) == len(score) == len(rows):
+        raise ValueError("Give a group, a score and a place for each row.")
     place_bits, group_bits = len(score).bit_length(), int(group.max(initial=1)).bit_length()
     exact = np.add(score, 0.0, dtype=np.float64).view(np.int64)  # Adding zero turns −0 into 0.
     keys = _pack(group, exact, rows, place_bits, group_bits)

@@ -31,9 +31,15 @@ class Change:
         """From two arrays that `resampled` made with the same draws."""
         value, resamples = after[0] - before[0], (after - before)[1:]
         defined = resamples[~np.isnan(resamples)]
-        low, high = np.percentile(defined, [2.5, 97.5]) if len(defined) else (-1, 1)
+        if np.isnan(value):
+            return cls(np.nan, np.nan, np.nan)
+        if not len(defined):
+            return cls(float(value), -1.0, 1.0)
+        low, middle, high = np.percentile(defined, [2.5, 50, 97.5])
         # A resample holds fewer distinct objects, which with many rare classes pulls replicates toward 0.
-        return cls(float(value), float(np.minimum(low, value)), float(np.maximum(high, value)))
+        # So the interval spans the replicates both where they lie and when centred on the value.
+        bias = value - middle
+        return cls(float(value), float(low + min(bias, 0)), float(high + max(bias, 0)))
 
 
 def draw_images(

@@ -10,6 +10,9 @@ from reopt.data.labels import Labels
 from reopt.data.truth import Coverage, Truth
 from reopt.support.arrays import Bools, Ints
 
+BANDS = ("r", "c", "f")
+"""Rare, common and frequent classes."""
+
 
 def fully_labelled(truth: Truth, coverage: Coverage, detections: Detections) -> Bools:
     """For each row, whether all objects of its class in its image are labelled, so that it can be false."""
@@ -37,7 +40,11 @@ def _listed(coverage: Coverage, images: Images, labels: Labels) -> tuple[Ints, I
     return np.array(absent, np.int64), np.array(incomplete, np.int64)
 
 
-def frequency_bands(coverage: Coverage, labels: Labels) -> dict[str, Bools]:
-    """Which classes each of `APr`, `APc` and `APf` covers."""
-    bands = np.array([coverage.frequency.get(key, "") for key in labels.ids], str)
-    return {f"AP{band}": bands == band for band in "rcf"}
+def frequency_bands(truth: Truth) -> Ints:
+    """For each class, its place in `BANDS` from 1, or 0 if it has none."""
+    if not truth.coverage:
+        return np.zeros(len(truth.labels), np.int64)
+    numbers = {band: number for number, band in enumerate(BANDS, 1)}
+    return np.array(
+        [numbers.get(truth.coverage.frequency.get(key, ""), 0) for key in truth.labels.ids], np.int64
+    )

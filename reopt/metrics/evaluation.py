@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from reopt.data.detections import Detections
 from reopt.data.joining.join import join
 from reopt.data.truth import Truth
@@ -13,8 +15,9 @@ from reopt.metrics.bootstrap import Change, changes, draw_images
 from reopt.metrics.groups import GivenGroups, find_groups
 from reopt.metrics.matching import Matches, match
 from reopt.metrics.movement import Movement, movement
-from reopt.metrics.summary import by_class, mean_of_defined, resampled
+from reopt.metrics.summary import by_class, means, resampled
 from reopt.metrics.verify import check
+from reopt.support.arrays import Floats
 from reopt.support.errors import SettingError
 
 if TYPE_CHECKING:
@@ -33,6 +36,8 @@ class Evaluation:
     classes: dict[str, dict[str, float | None]]
     """`AP` and `AR` for each of the truth's labels."""
     matches: Matches
+    records: int = 0
+    """How many records the detections' file has."""
     baseline: "Evaluation | None" = None
     change: dict[str, Change] = field(default_factory=dict)
     """For each metric, the difference from the baseline with its 95% interval. Empty without a baseline."""
@@ -44,6 +49,14 @@ class Evaluation:
     def protocol(self) -> str:
         """`coco`, `voc07`, `lvis` or `paper`."""
         return self.matches.protocol.name
+
+    @property
+    def hit_share_in_file_order(self) -> Floats:
+        """For each record, the share of IoU thresholds at which it is a hit. NaN if it was left aside."""
+        row = self.matches.detections.row
+        shares = np.full(max(self.records, row.max(initial=-1) + 1), np.nan)
+        np.fmax.at(shares, row, self.matches.hit_share)  # A box that gained a second label has two rows.
+        return shares
 
     @cached_property
     def movement(self) -> Movement | None:
@@ -111,7 +124,8 @@ def evaluate(
         joined = join(given, truth.labels, truth.images, ignore_unknown=ignore_unknown)
         if joined.aside:
             log.info("%s: %s", given.origin, joined.aside)
-        return evaluation_of(match(truth, joined.detections, protocol, max_dets), verify)
+        found = evaluation_of(match(truth, joined.detections, protocol, max_dets), verify)
+        return replace(found, records=int(given.row.max(initial=-1)) + 1)
 
     result = scored(detections)
     settings = {"protocol": result.protocol, "max_dets": max_dets}
@@ -128,7 +142,7 @@ def evaluate(
 def evaluation_of(matches: Matches, verify: bool = False) -> Evaluation:
     """The metrics of matches, overall and by class."""
     tables = by_class(matches)
-    metrics = {name: float(mean_of_defined(table)) for name, table in tables.items()}
+    metrics = means(tables)
     if verify:
         check(metrics, matches.truth, matches.detections, matches.protocol)
     rows = zip(matches.truth.labels.names, tables["AP"], tables[matches.protocol.recall_name], strict=True)

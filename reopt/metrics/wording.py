@@ -2,7 +2,7 @@
 
 import math
 
-from reopt.metrics.bootstrap import FEWEST_SCENES, Change
+from reopt.metrics.bootstrap import Change
 from reopt.support.wording import counted
 
 
@@ -42,8 +42,5 @@ def independent_scenes(scenes: int, images: int) -> str:
     'The 1,200 images show 60 independent scenes. Related images count as one.'
     """
     if scenes == images:
-        sentence = f"{counted(images, 'image').capitalize()}, each an independent scene."
-    else:
-        sentence = f"The {images:,} images show {counted(scenes, 'independent scene')}."
-        sentence += " Related images count as one."
-    return sentence + f" An interval needs {FEWEST_SCENES} scenes or more." * (scenes < FEWEST_SCENES)
+        return f"{counted(images, 'image')}, each an independent scene."
+    return f"The {images:,} images show {counted(scenes, 'independent scene')}. Related images count as one."

@@ -76,6 +76,7 @@ class Update:
 
         S is cut to `detections.labels`. Probabilities serve as P, and the result has none.
         """
+        refuse_improbable(detections)
         detections = cut(detections, self.top, self.min_score)
         rows = self._run(detections, with_matrix=False)
         updated = replace(detections, label=frozen(rows.label), score=frozen(rows.score), probabilities=None)
@@ -92,7 +93,6 @@ class Update:
                 "its classes are numbers, and S has names. Name them with --labels: "
                 "a COCO file, a YAML file, a list of names, or coco, coco80, voc or cityscapes.",
             )
-        refuse_improbable(detections)
         if detections.probabilities is not None and not ignore_unknown:
             self._graph(detections.labels.names)  # Every column is in use, so S must have it.
         listed = detections.labels.numbering is Numbering.LISTED
@@ -104,6 +104,7 @@ class Update:
 
     def matrix(self, detections: Detections) -> Floats:
         """Q as float32 rows × labels, with no cuts. Rows that share a box get the same values."""
+        refuse_improbable(detections)
         return self._run(detections, with_matrix=True).q
 
     @cached_property

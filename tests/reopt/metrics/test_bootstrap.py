@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reopt import Images
+from reopt import Images, UserError
 from reopt.metrics import Change, ap_ar, changes, draw_images, match, resampled, summarise
 from reopt.metrics.movement import movement, partners
 from reopt.metrics.verify import reference_metrics
@@ -17,11 +17,11 @@ def untied(detections, seed):
 
 
 @pytest.mark.parametrize("protocol", ["coco", "voc07"])
-@given(seed=st.integers(0, 2**32), column=st.sampled_from([0, 1, 127, 128, 140]))
+@given(seed=st.integers(0, 2**32), column=st.sampled_from([0, 1, 255, 256, 260]))
 def test_a_replicate_equals_the_reference_on_copies_of_the_images_drawn(protocol, seed, column):
     truth, detections = random_scenes(seed)
     matches = match(truth, untied(detections, seed), protocol)
-    draws = draw_images(truth.images, 140, seed)
+    draws = draw_images(truth.images, 260, seed)
     drawn = np.repeat(np.arange(len(truth.images)), draws[:, column])
     renamed = Images.of(list(range(len(drawn))))
     copies = (replace(boxes.take_images(drawn), images=renamed) for boxes in (truth, matches.detections))
@@ -89,12 +89,32 @@ def test_too_few_scenes_or_one_that_outweighs_the_rest_leave_any_change_possible
 
 
 def test_a_change_is_paired_and_leaves_undefined_replicates_out():
-    before = np.array([0.5, 0.1, 0.9, np.nan])
-    assert Change.between(before, before) == Change(0, 0, 0)
+    before = np.array([0.5, 0.125, 0.75, np.nan])
+    assert Change.between(before, before + 0.25) == Change(0.25, 0.25, 0.25)
 
 
-def test_an_interval_holds_its_value():
-    assert Change.between(np.zeros(4), np.array([0.5, 0.25, 0.25, 0.25])) == Change(0.5, 0.25, 0.5)
+@pytest.mark.parametrize(
+    ("value", "low", "high"), [(0.2, 0.105, 0.295), (0.5, 0.105, 0.595), (0, -0.095, 0.295)]
+)
+def test_biased_replicates_leave_a_whole_margin_on_both_sides_of_the_value(value, low, high):
+    change = Change.between(np.zeros(102), np.append(value, np.linspace(0.1, 0.3, 101)))
+    assert (change.low, change.high) == pytest.approx((low, high))
+
+
+@pytest.mark.parametrize(
+    "weights", [np.ones((7, 3)), np.ones(8), np.full((8, 2), 256), np.full((8, 2), np.nan)]
+)
+def test_weights_that_do_not_fit_are_refused(weights):
+    with pytest.raises(ValueError, match="each of the 8 images"):
+        resampled(match(*random_scenes(0)), weights)
+
+
+@pytest.mark.parametrize(
+    "field", ["hit_masks", "miss_masks", "rank", "counts", "order", "truth", "detections"]
+)
+def test_matches_whose_parts_do_not_fit_are_refused(field):
+    with pytest.raises(UserError):
+        replace(match(*random_scenes(0)), **{field: getattr(match(*random_scenes(1, images=3)), field)})
 
 
 def test_rows_pair_up_by_box_whatever_their_order_and_label():

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 
+import numpy as np
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
@@ -128,6 +129,25 @@ def test_unknown_images_are_refused_or_left_aside(files):
     done = evaluate(files, "stray.json", "--ignore-unknown", "--json")
     assert json.loads(done.stdout)["metrics"]["AP"] == pytest.approx(1)
     assert "Left aside 1 " in done.stderr
+
+
+def test_copies_of_one_image_give_no_interval_unless_the_user_groups_them_otherwise(files):
+    printed = " ".join(evaluate(files, "better.json", "--baseline", "worse.json").stdout.split())
+    assert (
+        "+50.00 -100.00 to +100.00" in printed and "1 independent scene" in printed and "too few" in printed
+    )
+    (files / "g.csv").write_text("image,group\n" + "".join(f"{image},{image // 2}\n" for image in range(12)))
+    done = evaluate(files, "better.json", "--baseline", "worse.json", "--groups", "g.csv", "--json")
+    assert json.loads(done.stdout)["scenes"] == 6
+
+
+def test_hit_shares_follow_the_file_whatever_its_order(files):
+    rows = json.loads((files / "stray.json").read_text())
+    rows = [rows[at] for at in (5, 24, 0, 1, 22, 24)]
+    (files / "mixed.json").write_text(json.dumps(rows))
+    truth = reopt.read_truth(files / "truth.json")
+    result = reopt.evaluate(truth, reopt.read_against(truth, files / "mixed.json"), ignore_unknown=True)
+    np.testing.assert_equal(result.hit_share_in_file_order, [0, np.nan, 1, 0, 1, np.nan])
 
 
 def test_the_report_never_replaces_an_input(files):

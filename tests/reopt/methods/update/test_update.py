@@ -195,6 +195,20 @@ def test_refuses_settings_out_of_range(setting, value):
         Update(Similarity.identity(["a"]), **{"epsilon": 0.5, setting: value})
 
 
+@pytest.mark.parametrize("call", [Update.apply, Update.matrix])
+def test_percentages_are_refused_and_never_clipped(call):
+    with pytest.raises(InputError, match="the score is 87"):
+        call(Update(Similarity.identity(["a"]), 0.5), detections_of([(0, 0, LEFT, 87)], labels=["a"]))
+
+
+@given(seeds, st.booleans(), st.sampled_from([0, 1e-320, 1e9]), st.sampled_from([1, 10**30]))
+def test_extreme_boxes_and_empty_images_still_give_probabilities(seed, exact, scale, neighbors):
+    detections, s = random_case(seed, 9, 3, images=3)
+    detections = replace(detections, xywh=(detections.xywh - 20) / 20 * scale)[detections.image != 1]
+    result = Update(s, 1.9, neighbors, neighbors, exact=exact).apply(detections)
+    assert len(result) == len(detections) and ((result.score >= 0) & (result.score <= 1)).all()
+
+
 def test_the_fingerprint_survives_pickling_and_follows_every_setting():
     detections, s = random_case(0, 9, 4)
     update = Update(s, 0.5)
