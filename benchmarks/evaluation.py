@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 
 import reopt
+from benchmarks.accuracy import related
 from benchmarks.harness import Row, command, timed
+from reopt.data.joining.join import join
 
 PEERS = {"ultrafast-pycocotools": "ultrafast_pycocotools", "hotcoco": "hotcoco"}
 RESAMPLES = 1000
@@ -98,7 +100,8 @@ def in_memory(what: str, truth: Path, detections: Path) -> Row:
 
         def theirs(peer: Any = peer, coco: Any = coco, results: Any = results) -> list[float]:
             run = peer.COCOeval(coco, results, "bbox")
-            run.evaluate()
+            with contextlib.redirect_stdout(io.StringIO()):
+                run.evaluate()
             return summarised(run)
 
         for _ in range(5):
@@ -142,6 +145,45 @@ def whole_command(what: str, truth: Path, detections: Path) -> Row:
     )
 
 
+def many_classes(work: Path, count: int = 20_000) -> Row:
+    """Synthetic: an object of each class. The baseline misses every second one."""
+    objects = [
+        {
+            "id": at + 1,
+            "image_id": at % 500,
+            "category_id": at,
+            "bbox": [at // 500 * 9, 0, 50, 50],
+            "score": 0.5,
+        }
+        for at in range(count)
+    ]
+    truth = {
+        "images": [{"id": image} for image in range(500)],
+        "categories": [{"id": at, "name": f"class {at}"} for at in range(count)],
+        "annotations": [{key: value for key, value in each.items() if key != "score"} for each in objects],
+    }
+    paths = [work / f"classes-{name}.json" for name in ("truth", "all", "half")]
+    for path, content in zip(paths, (truth, objects, objects[::2]), strict=True):
+        path.write_text(json.dumps(content))
+    run = command("reopt", "evaluate", *paths[:2], "--baseline", paths[2], "--json")
+    np.testing.assert_allclose(json.loads(run.stdout)["change"]["AP"]["value"], 0.5)
+    return Row(
+        f"`reopt evaluate --baseline`, {count:,} classes",
+        run.seconds,
+        note=f"{run.peak_bytes / 2**20:,.0f} MiB",
+    )
+
+
+def groups(truth: Path, detections: Path) -> Iterator[Row]:
+    wanted, found = reopt.read_pair(truth, detections)
+    for scenes in (250, len(wanted.images)):
+        originals = related.plain(wanted, join(found, wanted.labels, wanted.images).detections, scenes)
+        sample = related.copied(*originals[:2], 20)
+        seconds, (recall, _) = timed(lambda sample=sample: related.recall_and_false_links(sample), 2)
+        assert recall > 0.95
+        yield Row(f"Finding related images among {len(sample.origin):,}", seconds, note="synthetic copies")
+
+
 def measure(data: Path, work: Path) -> Iterator[Row]:
     voc, ssd, yolo = (unpacked(data, work, f"voc07/{name}") for name in ("test-truth", "ssd300", "yolov2"))
     for way in (in_memory, from_files):
@@ -149,5 +191,7 @@ def measure(data: Path, work: Path) -> Iterator[Row]:
         for boxes in (100_000, 1_000_000):
             yield way(f"{boxes:,} boxes", *repeated(data, work, boxes))
     yield intervals(voc, yolo, ssd)
+    yield from groups(voc, ssd)
+    yield many_classes(work)
     for boxes in (2000, 1_000_000):
         yield whole_command(f"{boxes:,} boxes", *repeated(data, work, boxes))

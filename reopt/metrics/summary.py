@@ -62,8 +62,8 @@ def resampled(matches: Matches, weights: Ints) -> dict[str, Floats]:
     return {name: np.concatenate([part[name] for part in blocks]) for name in blocks[0]}
 
 
-def _checked(matches: Matches, given: Ints | Bools) -> Ints:
-    given, images = np.asarray(given), len(matches.truth.images)
+def _checked(matches: Matches, values: ArrayLike) -> Ints:
+    given, images = np.asarray(values), len(matches.truth.images)
     with np.errstate(invalid="ignore"):
         weights = np.require(given, np.uint8, ["C", "W"])
     if given.ndim != 2 or len(given) != images or (given.dtype != np.uint8 and (weights != given).any()):

@@ -84,7 +84,7 @@ def _sweep(
     lanes, every_iou, steps = weights.shape[1], (1 << ious) - 1, 10.0 if devkit else 100.0
     # Most rows count at every threshold, and are added just once.
     always, sometimes = np.zeros(lanes, np.int32), np.zeros((ious, lanes), np.int32)
-    true, found = np.zeros((ious, lanes), np.int32), np.zeros((len(caps), lanes), np.int32)
+    true, found = np.zeros((ious, lanes), np.int32), np.zeros((len(caps), lanes), np.int64)
     ap, best, levels = np.zeros((ious, lanes)), np.zeros((ious, lanes)), np.zeros((ious, lanes))
 
     def add(row: int, hit: int, counted: int, sign: int) -> None:
