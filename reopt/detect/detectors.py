@@ -95,6 +95,17 @@ def _load_state(model: Any, state: Any, path: Path, name: str) -> None:
         ) from None
 
 
+def _freeze_as_saved(model: Any, state: Any) -> None:
+    """Batch norms that count no batches were frozen, as COCO's weights are. Those have an ε of 0."""
+    if any(str(key).endswith("num_batches_tracked") for key in state):
+        return
+    for name, layer in list(model.named_modules()):
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            parent, _, child = name.rpartition(".")
+            frozen = torchvision.ops.FrozenBatchNorm2d(layer.num_features, eps=0.0)
+            setattr(model.get_submodule(parent), child, frozen)
+
+
 def _numbered(labels: Labels, outputs: range, name: str) -> Labels:
     """The given labels under the model's own numbers. A list from 0 may leave out the background."""
     if set(labels.ids) <= set(outputs):
@@ -125,6 +136,8 @@ class _FasterRcnn:
             state = _state(weights)
             outputs = len(state.get("roi_heads.box_predictor.cls_score.bias", range(outputs)))
             model = torchvision.models.get_model(name, weights=None, num_classes=outputs, **settings)
+            if name == _ALIASES["fasterrcnn"]:
+                _freeze_as_saved(model, state)
             _load_state(model, state, weights, name)
         if labels is None and outputs != _COCO_OUTPUTS:
             raise SettingError(

@@ -1,5 +1,6 @@
 """`--labels`: a built-in set, a COCO file, an Ultralytics YAML file, or a name a line."""
 
+from itertools import islice
 from pathlib import Path
 
 from reopt.data.builtin_labels import BUILTIN
@@ -11,7 +12,8 @@ from reopt.io.tables.table import whole_id
 from reopt.io.text.name_list import read_name_list
 from reopt.io.yolo.settings import find_settings
 from reopt.support.errors import InputError
-from reopt.support.files import AnyPath
+from reopt.support.files import AnyPath, within_memory
+from reopt.support.limits import MAX_LABELS
 
 LabelsSpec = Labels | AnyPath
 
@@ -39,7 +41,8 @@ def read_labels(spec: LabelsSpec) -> Labels:
         raise InputError(spec, f"is neither a file of labels nor one of {', '.join(BUILTIN)}.")
     suffix = suffix_of(path)
     if suffix == ".json":
-        labels = Dataset(path).labels()
+        with within_memory(path):
+            labels = Dataset(path).labels()
     elif suffix in (".yaml", ".yml", ".data") and (settings := find_settings(path)):
         labels = settings.labels
     else:
@@ -52,7 +55,7 @@ def read_labels(spec: LabelsSpec) -> Labels:
 def _table_labels(path: Path) -> Labels:
     titles = set(map(column_key, _NAME_TITLES))
     sheet = read_sheet(path, lambda cells: not titles.isdisjoint(map(column_key, cells)))
-    rows = list(sheet.rows())
+    rows = list(islice(sheet.rows(), MAX_LABELS + 1))
     name, key = sheet.column(*_NAME_TITLES), sheet.column(*_ID_TITLES)
     if name is None:
         # No header: the name is last, and an id may be first, as in Objects365.

@@ -24,6 +24,7 @@ def read_similarity(path: AnyPath) -> Similarity:
     refuse_many_labels(len(labels), path)
     names, rows = [], list[Floats]()
     for line, (name, *cells) in sheet.rows():
+        refuse_many_labels(len(names), path)
         names.append(plain_cell(name))
         where = partial(_entry, f"line {line}, row {names[-1]!r}", labels)
         rows.append(np.array(sheet.numbers(cells, where), np.float64))

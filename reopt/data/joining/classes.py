@@ -93,8 +93,8 @@ def _completed_names(own: Labels, known: Labels, *, numbered: bool) -> tuple[Lab
 
 def respelled(known: Labels, names: tuple[str, ...], found: Ints) -> Labels:
     """`known`, with the class at `found[i]` spelled as `names[i]`: an input keeps its own spellings."""
-    spelling = {at: name for name, at in zip(names, found.tolist(), strict=True) if at >= 0}
-    if all(known.names[at] == name for at, name in spelling.items()):
+    pairs, own = zip(names, found.tolist(), strict=True), set(names)
+    if not (spelling := {at: name for name, at in pairs if at >= 0 and known.names[at] not in own}):
         return known
     return replace(known, names=tuple(spelling.get(at, name) for at, name in enumerate(known.names)))
 

@@ -46,9 +46,10 @@ def better_numbering(comparison: Comparison, given: Labels | None, *, may_differ
         for reading, other in _numberings(listed)
     ]
     # Of those that fit alike, one that knows every id comes first.
-    reading, other, joined = max(
-        readings, key=lambda each: ((each[2][label] == right).sum(), (each[2][used] >= 0).all())
-    )
+    merits = [((joined[label] == right).sum(), (joined[used] >= 0).all()) for _, _, joined in readings]
+    best = [each for each, merit in zip(readings, merits, strict=True) if merit == max(merits)]
+    reading, other, joined = best[0]
+    may_differ &= all(np.array_equal(rival[used], joined[used]) for _, _, rival in best)
     agrees, agreed = (np.asarray(each[label] == right, np.int64) for each in (joined, as_read))
     # Only rows that the two differ on can tell them apart: on COCO, `person` is 1 either way.
     differing = np.count_nonzero(joined[label] != as_read[label])

@@ -40,15 +40,25 @@ class _CsvTable(ArrowTable):
                 "For YOLO text, give the folder.",
             )
         self.decimal_comma, self._numeric = False, list[str]()
-        (_, table), *ragged = sheet.parts()
-        if ragged:
-            rows = [cells for _, cells in sheet.rows()]
-            table = pa.table(
-                {str(i): pa.array([row[i] for row in rows], pa.string()) for i in range(len(sheet.header))}
-            )
-        elif pc.any(_blank(table[0])).as_py():
+        parts = sheet.parts()
+        table = pa.concat_tables(self._of_the_headers_width(cells) for _, cells in parts)
+        if len(parts) > 1:
+            table = table.take(np.argsort(np.concatenate([numbers for numbers, _ in parts])))
+        if pc.any(_blank(table[0])).as_py():
             table = table.filter(pc.invert(_blank(pc.binary_join_element_wise(*table.columns, ""))))
-        super().__init__(str(path), table.rename_columns(sheet.header))
+        super().__init__(str(path), table)
+
+    def _of_the_headers_width(self, cells: pa.Table) -> pa.Table:
+        header = self.sheet.header
+        if not all(pc.all(_blank(column)).as_py() for column in cells.columns[len(header) :]):
+            for _ in self.sheet.rows():  # It raises at the row that has too many cells.
+                pass
+        empty = (
+            [pa.repeat("", len(cells))] * (len(header) - cells.num_columns)
+            if cells.num_columns < len(header)
+            else []
+        )
+        return pa.table([*cells.columns[: len(header)], *empty], names=header)
 
     def where(self, row: int) -> str:
         return next((f"line {line}" for line, _ in islice(self.sheet.rows(), row, None)), "")

@@ -79,7 +79,7 @@ class JsonTable(Table):
         if missing := re.search(r"missing required field (`.*`)", cause):
             problem = f"{missing[1]} is missing. It must be a whole number or text."
         elif name:
-            problem = f"`{name}` must be {self._wanted(name)} ({cause})."
+            problem = f"`{name}` must be {self._wanted(name)} ({re.sub('^Expected `.*`, ', '', cause)})."
         else:
             problem = f"each {self.noun} must be a JSON object ({cause}). Check that this is the right file."
         return self.error(done + int(row), problem)

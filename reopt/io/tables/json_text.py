@@ -33,8 +33,8 @@ class JsonText:
         if not content.isascii() or b"\0" in content[:4]:
             as_text(content, path)
         for word, number in STAND_INS.items():
-            if word[0].encode() in strict:
-                strict = re.sub(word.encode() + rb"(?=\s*[,\]}])", number, strict)
+            if word[0].encode() in strict:  # One letter is far quicker to look for.
+                strict = strict.replace(word.encode(), number)
         return cls(str(path), strict, len(strict) != len(content))
 
     def restored(self, content: bytes) -> bytes:

@@ -3,15 +3,20 @@
 import codecs
 import csv
 import heapq
+import io
 import re
+from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from reopt.support.arrays import Ints
 from reopt.support.errors import InputError
-from reopt.support.files import AnyPath, as_text, read_bytes
+from reopt.support.files import AnyPath, as_text, read_bytes, within_memory
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -83,9 +88,12 @@ class Sheet:
         """The text before the first row of data."""
         return _first_lines(self.text, self.lines_above)
 
-    def parts(self) -> list[tuple[Iterable[int], "pa.Table"]]:
+    def parts(self) -> list[tuple[Ints, "pa.Table"]]:
         """The rows of each width, as their numbers and their cells. Those of the header's come first."""
-        return _parts(self.text[len(self.above) :], self.separator, len(self.header) or 1, self.origin)
+        body = self.text[len(self.above) :]
+        width = len(self.header) or 1 + _first_lines(body, 1).count(self.separator)
+        with within_memory(self.origin):
+            return _parts(body, self.separator, width, self.origin)
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row's line number and its cells, stripped. Under a header, all rows have its width."""
@@ -160,7 +168,7 @@ def _first_lines(text: str, lines: int) -> str:
 
 def _parts(
     text: str, separator: str, width: int, origin: str, *, whole: bool = True
-) -> list[tuple[Iterable[int], "pa.Table"]]:
+) -> list[tuple[Ints, "pa.Table"]]:
     """Arrow reads rows of one width at a time, and hands the others back."""
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
@@ -183,27 +191,35 @@ def _parts(
             arrow_csv.ConvertOptions(column_types=kinds),
         )
 
-    others: dict[int, dict[int, str]] = {}
+    others: defaultdict[int, tuple[array[int], io.StringIO]] = defaultdict(
+        lambda: (array("q"), io.StringIO(newline=""))
+    )
 
     def put_aside(row: Any) -> str:
-        others.setdefault(row.actual_columns, {})[row.number] = row.text
+        numbers, texts = others[row.actual_columns]
+        numbers.append(row.number)
+        texts.write(f"{row.text}\n")
         return "skip"
 
     if '"' in text:
         text = _with_plain_quotes(text, separator, origin if whole else None)
-    if max(text.count("\n"), text.count("\r")) * width > 8 * len(text) + 10**6:
+    if max(text.count("\n"), text.count("\r")) * width > 2 * len(text) + 10**6:
         raise InputError(
             origin, f"most rows are far shorter than its header of {width:,} cells. Check the file."
         )
     with suppress(pa.ArrowInvalid):
-        return [(count(1), parse(text, width))]
+        table = parse(text, width)
+        return [(np.arange(1, len(table) + 1), table)]
     try:
         table = parse(text, width, put_aside)
-        aside = {number for rows in others.values() for number in rows}
-        rest = [(list(rows), parse("\n".join([*rows.values(), ""]), cells)) for cells, rows in others.items()]
+        rest = [
+            (np.array(numbers), parse(texts.getvalue(), cells)) for cells, (numbers, texts) in others.items()
+        ]
     except pa.ArrowInvalid as error:
         raise InputError(origin, f"is not a whole table ({str(error)[:100]}). Check its quotes.") from None
-    return [((number for number in count(1) if number not in aside), table), *rest]
+    plain = np.ones(1 + len(table) + sum(len(numbers) for numbers, _ in rest), bool)
+    plain[np.concatenate([[0], *(numbers for numbers, _ in rest)])] = False
+    return [(np.flatnonzero(plain), table), *rest]
 
 
 def _with_plain_quotes(text: str, separator: str, origin: str | None) -> str:
@@ -220,7 +236,7 @@ def _with_plain_quotes(text: str, separator: str, origin: str | None) -> str:
     return re.sub(rf'(?<![^{re.escape(separator)}\r\n]) *+("(?:[^"]++|"")*+("?))', cell, text)
 
 
-def _rows(parts: list[tuple[Iterable[int], "pa.Table"]], line: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(parts: list[tuple[Ints, "pa.Table"]], line: int) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, in order, each with the line that it ends on."""
 
     def cells_of(table: "pa.Table") -> Iterator[tuple[str, ...]]:

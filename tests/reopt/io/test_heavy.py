@@ -118,6 +118,36 @@ def test_faster_rcnn_from_a_weights_file_gives_torchvisions_own_output(photos, f
     assert ours.score == pytest.approx(theirs.score, abs=1e-5)
 
 
+def test_weights_tuned_from_cocos_run_as_they_do_in_torchvision(
+    photos, faster_rcnn, torch, tmp_path, monkeypatch
+):
+    from torchvision.models import detection
+    from torchvision.transforms.functional import to_tensor
+
+    # torchvision's own way to load COCO's weights, with others in their place. Small variances show ε.
+    state = {key: value.clone() for key, value in faster_rcnn.state_dict().items() if "batches" not in key}
+    for part, factor in (("running_var", 1e-4), ("weight", 1e-2)):
+        state[f"backbone.body.bn1.{part}"] *= factor
+    published = detection.FasterRCNN_ResNet50_FPN_Weights.COCO_V1
+    monkeypatch.setitem(published.meta, "categories", ["__background__", "cat", "dog", "sofa"])
+    monkeypatch.setattr(type(published), "get_state_dict", lambda *_, **__: state)
+    model = detection.fasterrcnn_resnet50_fpn(weights=published, box_score_thresh=0.0).eval()
+    torch.save(model.state_dict(), tmp_path / "tuned.pt")
+    with torch.no_grad():
+        (theirs,) = model([to_tensor(Image.open(photos / "chelsea.png"))])
+    labels = reopt.Labels.of(["cat", "dog", "sofa"])
+    ours = reopt.detect_pictures(
+        photos / "chelsea.png", "fasterrcnn", weights=tmp_path / "tuned.pt", labels=labels
+    )
+    assert ours.xyxy == pytest.approx(theirs["boxes"].numpy(), abs=0.02)
+
+
+def test_a_heif_picture_has_its_size(tmp_path):
+    pytest.importorskip("pi_heif")
+    pytest.importorskip("pillow_heif").from_pillow(Image.new("RGB", (64, 32))).save(tmp_path / "a.heic")
+    assert reopt.read_images(tmp_path).sizes.tolist() == [[64, 32]]
+
+
 @pytest.mark.parametrize("content", ["text", "code", "another model"])
 def test_other_weights_are_refused(photos, torch, content, tmp_path):
     path = save(tmp_path / "w.pt", "not weights")

@@ -90,6 +90,16 @@ def test_cocos_ids_are_told_against_its_names_from_0(tmp_path):
     )
 
 
+def test_two_numberings_that_fit_alike_are_refused(tmp_path):
+    """COCO's ids and positions from 1 part only at 12."""
+    sample = replace(perfect(3), names=list(COCO.names))
+    rows = [*with_ids(sample, lambda label: label + 1).detections, (1, 18, [1, 1, 9, 9], 0.1)]
+    with pytest.raises(reopt.InputError, match="Give `labels`"):
+        reopt.read_pair(
+            coco_truth(sample, tmp_path), RESULTS["coco"](replace(sample, detections=rows), tmp_path)
+        )
+
+
 @pytest.mark.parametrize("results", ["coco", "ultralytics", "yolo", "npz"])
 def test_shifted_classes_against_given_labels_are_refused_until_those_are_right(results, tmp_path):
     sample = replace(perfect(2, 4), names=NAMES[:6])
