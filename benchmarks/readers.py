@@ -156,9 +156,9 @@ def measure(data: Path, work: Path) -> Iterator[Row]:
 
 
 def _frames() -> Iterator[Row]:
-    for count in (80, 1203):
+    for count, first_id in ((80, 0), (80, 1), (1203, 1)):
         names = {key: f"class {key}" for key in range(count)}
-        known, random = reopt.Labels.of(names.values(), first_id=1), np.random.default_rng(0)
+        known, random = reopt.Labels.of(names.values(), first_id), np.random.default_rng(0)
         xyxy = random.uniform(5, 200, (1000, 20, 4)).astype(np.float32) + np.array(
             [0, 0, 200, 200], np.float32
         )
@@ -182,4 +182,5 @@ def _frames() -> Iterator[Row]:
 
         seconds, last = timed(video)
         assert last.names == [names[key] for key in results[-1].boxes.cls]
-        yield Row(f"A frame of 20 boxes: adapt, join and restore, {count:,} labels", seconds / len(results))
+        labels = f"{count:,} labels with {'other ids than' if first_id else 'the same ids as'} the model's"
+        yield Row(f"A frame of 20 boxes: adapt, join and restore, {labels}", seconds / len(results))

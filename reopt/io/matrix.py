@@ -22,7 +22,7 @@ def read_similarity(path: AnyPath) -> Similarity:
         raise InputError(path, "has no header. The first row of S is `label` and then the labels.")
     labels = [plain_cell(title) for title in sheet.header[1:]]
     refuse_many_labels(len(labels), path)
-    names, rows = [], list[Floats]()
+    names, rows = list[str](), list[Floats]()
     for line, (name, *cells) in sheet.rows():
         refuse_many_labels(len(names), path)
         names.append(plain_cell(name))

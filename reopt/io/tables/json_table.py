@@ -20,7 +20,8 @@ from reopt.support.errors import InputError
 Fields = dict[str, msgspec.Raw]
 """An object whose values are left as their text."""
 
-_ROWS_AT_ONCE = 1000
+_ROWS_AT_ONCE = 500
+"""Fewer than the new objects that set off Python's garbage collector."""
 
 
 class JsonTable(Table):
@@ -138,12 +139,12 @@ class JsonTable(Table):
         between = b"," if self.text.opening == b"[" else b"\n"
         if len(records) > 1:
             between = content[start + len(records[0]) : content.index(b"{", start + len(records[0]))]
-        pieces = [between.join(piece) for piece in _changed(records, rows, changes)]
+        pieces = _changed(records, rows, changes, between)
         return self.text.restored(b"".join([content[:start], between.join(pieces), content[stop:]]))
 
 
-def _changed(records: list[Any], rows: Ints, changes: Changes) -> Iterator[list[Any]]:
-    """The text of each row, some at a time. A record that does not change stays byte for byte."""
+def _changed(records: list[Any], rows: Ints, changes: Changes, between: bytes) -> Iterator[bytes]:
+    """The text of the rows, some at a time. A record that does not change stays byte for byte."""
     decode, encode = msgspec.json.Decoder(list[Fields]).decode, msgspec.json.Encoder().encode
     used = dict.fromkeys(changes, 0)
     for first in range(0, len(rows), _ROWS_AT_ONCE):
@@ -166,9 +167,12 @@ def _changed(records: list[Any], rows: Ints, changes: Changes) -> Iterator[list[
                 chosen, values if isinstance(values, list) else values.tolist(), strict=True
             ):
                 objects[position][name] = value
+        if len(at) == len(piece) and between in (b",", b", "):
+            yield encode(objects)[1:-1]
+            continue
         for position, text in zip(at, map(encode, objects), strict=True):
             piece[position] = text
-        yield piece
+        yield between.join(piece)
 
 
 def _as_keys(values: Sequence[Any]) -> Ints | Sequence[Any]:

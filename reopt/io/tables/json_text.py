@@ -14,7 +14,7 @@ from reopt.support.limits import too_deep
 
 STAND_INS = {"NaN": b"1.0203040506e301", "Infinity": b"1.0203040506e302"}
 """Python writes these words for numbers, and JSON has no such thing. Odd numbers hold their places."""
-_PIECE_BYTES = 2**16
+_PIECE_BYTES = 2**15
 """The objects of such a piece fit in the processor's cache, which halves the time."""
 _BETWEEN = {True: re.compile(rb"\}\s*,\s*\{"), False: re.compile(rb"\}\s*\{")}
 

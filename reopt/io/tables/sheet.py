@@ -203,7 +203,7 @@ def _parts(
 
     if '"' in text:
         text = _with_plain_quotes(text, separator, origin if whole else None)
-    if max(text.count("\n"), text.count("\r")) * width > 2 * len(text) + 10**6:
+    if (text.count("\n") or text.count("\r")) * width > 2 * len(text) + 10**6:
         raise InputError(
             origin, f"most rows are far shorter than its header of {width:,} cells. Check the file."
         )

@@ -44,7 +44,9 @@ class LineFiles(Records):
         """With spaces between the cells and points in the numbers, whatever a spreadsheet made of them."""
         text = read_text(self.folder / name, self._limit)
         if len(text) > 2**20 and text.count("\n") > len(text) / 5:
-            raise InputError(self.folder / name, "most of its lines are too short to hold a box. Check the file.")
+            raise InputError(
+                self.folder / name, "most of its lines are too short to hold a box. Check the file."
+            )
         if "," in text or ";" in text or '"' in text:
             first = text.lstrip().partition("\n")[0]
             if "." not in text and (";" in text or (len(first.split()) > 1 and ", " not in first)):

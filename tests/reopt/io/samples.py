@@ -2,12 +2,14 @@
 
 import csv
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from PIL import Image
+
+import reopt
 
 NAMES = ["person", "rider", "car", "truck", "bus", "train", "motorcycle", "bicycle"]
 
@@ -265,3 +267,18 @@ def text_files(path):
     return (
         [path] if root.is_file() else sorted(f for f in root.rglob("*") if f.is_file() and f.suffix != ".png")
     )
+
+
+PETS = reopt.Labels(("cat", "dog"), (4, 9))
+
+
+def rewritten(path, output, **options):
+    """The first row gets the score 0.25 and the label dog."""
+    found = reopt.read_detections(path, **({"labels": PETS} | options))
+    first = found.row == 0
+    dog = found.labels.names.index("dog")
+    reopt.write_detections(
+        replace(found, score=np.where(first, 0.25, found.score), label=np.where(first, dog, found.label)),
+        output,
+    )
+    return output

@@ -1,7 +1,17 @@
 import pytest
 
 import reopt
-from tests.reopt.io.samples import Sample, givens, save, save_pictures, voc_truth, yolo_results
+from tests.reopt.io.samples import (
+    Sample,
+    coco_results,
+    coco_truth,
+    givens,
+    save,
+    save_pictures,
+    voc_results,
+    voc_truth,
+    yolo_results,
+)
 
 BOX = "<bndbox><xmin>11</xmin><ymin>21</ymin><xmax>40</xmax><ymax>60</ymax></bndbox>"
 
@@ -57,3 +67,41 @@ def test_a_size_of_0_is_asked_for_and_then_taken_from_the_picture(pictures, tmp_
     folder = save_pictures(Sample(), tmp_path / pictures)
     pair = reopt.read_pair(*paths, labels, folder if pictures == "elsewhere" else None)
     assert reopt.evaluate(*pair).metrics["AP"] == pytest.approx(1)
+
+
+def test_voc_decimals_parts_and_difficult(tmp_path):
+    small = "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>2</xmax><ymax>2</ymax></bndbox>"
+    part = f"<part><name>hand</name>{small}</part>"
+    box = "<bndbox><xmax>40.5</xmax><xmin> 10.5 </xmin><ymin>21</ymin><ymax>60</ymax></bndbox>"
+    text = f"<annotation><object>{part}<name>person</name><difficult>1</difficult>{box}</object></annotation>"
+    truth = reopt.read_truth(save(tmp_path / "a.xml", f'<?xml version="1.0" encoding="utf-8"?>{text}'))
+    assert (truth.names, truth.xywh.tolist(), truth.difficult.tolist()) == (
+        ["person"],
+        [[9.5, 20, 31, 40]],
+        [True],
+    )
+
+
+def test_a_voc_image_set_picks_its_annotations(tmp_path):
+    voc_truth(Sample(), tmp_path)
+    assert reopt.read_truth(save(tmp_path / "ImageSets" / "Main" / "test.txt", Sample().stem(1))).names == [
+        "car"
+    ]
+
+
+def test_ids_never_join_a_truth_that_has_only_names(tmp_path):
+    images = givens(Sample(), tmp_path)["images"]
+    with pytest.raises(reopt.InputError, match=r"only names.*`labels`"):
+        reopt.read_pair(voc_truth(Sample(), tmp_path), coco_results(Sample(), tmp_path), images=images)
+
+
+def test_voc_results_of_two_runs_are_refused(tmp_path):
+    save(voc_results(Sample(), tmp_path) / "comp3_det_val_car.txt", "")
+    with pytest.raises(reopt.InputError, match="several runs"):
+        reopt.read_pair(coco_truth(Sample(), tmp_path), tmp_path / "results")
+
+
+def test_a_class_name_never_leads_out_of_the_output_folder(tmp_path):
+    found = reopt.read_detections(coco_results(Sample(), tmp_path), reopt.Labels.of(["/../../x", "b", "c"]))
+    with pytest.raises(reopt.InputError, match="cannot be part of a file name"):
+        reopt.write_detections(found, tmp_path / "out", format="voc_results")
