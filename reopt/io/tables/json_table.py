@@ -5,7 +5,7 @@ import re
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from operator import iadd
 from typing import Any
 
@@ -19,9 +19,6 @@ from reopt.support.errors import InputError
 
 Fields = dict[str, msgspec.Raw]
 """An object whose values are left as their text."""
-
-_ROWS_AT_ONCE = 500
-"""Fewer than the new objects that set off Python's garbage collector."""
 
 
 class JsonTable(Table):
@@ -131,48 +128,55 @@ class JsonTable(Table):
         return {name: [record.get(name) for record in records] for name in names}
 
     def rewritten(self, rows: Ints, changes: Changes) -> bytes:
-        content = self.text.content
+        """Values come back byte for byte, and without any change so does the space between them."""
+        content, encode = self.text.content, msgspec.json.Encoder().encode
         if self.empty:
             return content
-        records = [record for piece in self._records(msgspec.Raw) for record in piece]
         start, stop = content.index(b"{"), content.rindex(b"}") + 1
+        after_first = start + len(next(self._records(msgspec.Raw, size=1))[0])
         between = b"," if self.text.opening == b"[" else b"\n"
-        if len(records) > 1:
-            between = content[start + len(records[0]) : content.index(b"{", start + len(records[0]))]
-        pieces = _changed(records, rows, changes, between)
+        if after_first < stop:
+            between = content[after_first : content.index(b"{", after_first)]
+        pieces = [
+            encode(records)[1:-1]
+            if between in (b",", b", ") and changes
+            else between.join(map(encode, records))
+            for records in _changed(self._chosen(rows, Fields if changes else msgspec.Raw), changes)
+        ]
         return self.text.restored(b"".join([content[:start], between.join(pieces), content[stop:]]))
 
+    def _chosen(self, rows: Ints, kind: Any) -> Iterator[list[Any]]:
+        """These records, some at a time. Each rising run of rows takes a pass, and an output has two."""
+        for run in np.split(rows, np.flatnonzero(rows[1:] < rows[:-1]) + 1):
+            first, repeats = 0, (run[1:] == run[:-1]).any()
+            for piece in self._records(kind):
+                wanted = run[slice(*run.searchsorted([first, first + len(piece)]))] - first
+                first += len(piece)
+                if repeats:
+                    piece = [piece[at].copy() for at in wanted.tolist()]
+                elif len(wanted) < len(piece):
+                    piece = list(map(piece.__getitem__, wanted.tolist()))
+                if piece:
+                    yield piece
 
-def _changed(records: list[Any], rows: Ints, changes: Changes, between: bytes) -> Iterator[bytes]:
-    """The text of the rows, some at a time. A record that does not change stays byte for byte."""
-    decode, encode = msgspec.json.Decoder(list[Fields]).decode, msgspec.json.Encoder().encode
-    used = dict.fromkeys(changes, 0)
-    for first in range(0, len(rows), _ROWS_AT_ONCE):
-        part = slice(first, first + _ROWS_AT_ONCE)
-        piece = list(map(records.__getitem__, rows[part].tolist()))
-        touched = np.zeros(len(piece), bool)
-        for change in changes.values():
-            touched |= change.where[part] if change else True
-        at = np.flatnonzero(touched).tolist()
-        objects: list[dict[str, Any]] = decode(encode(list(map(piece.__getitem__, at))))
+
+def _changed(pieces: Iterator[list[Any]], changes: Changes) -> Iterator[list[Any]]:
+    first, used = 0, dict.fromkeys(changes, 0)
+    for records in pieces:
         for name, change in changes.items():
             if change is None:
-                for fields in objects:
+                for fields in records:
                     fields.pop(name, None)
                 continue
-            chosen = np.flatnonzero(change.where[part][touched]).tolist()
+            chosen = list(compress(records, change.where[first : first + len(records)].tolist()))
             values = change.values[used[name] : used[name] + len(chosen)]
             used[name] += len(chosen)
-            for position, value in zip(
+            for fields, value in zip(
                 chosen, values if isinstance(values, list) else values.tolist(), strict=True
             ):
-                objects[position][name] = value
-        if len(at) == len(piece) and between in (b",", b", "):
-            yield encode(objects)[1:-1]
-            continue
-        for position, text in zip(at, map(encode, objects), strict=True):
-            piece[position] = text
-        yield between.join(piece)
+                fields[name] = value
+        first += len(records)
+        yield records
 
 
 def _as_keys(values: Sequence[Any]) -> Ints | Sequence[Any]:

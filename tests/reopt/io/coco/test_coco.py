@@ -35,7 +35,7 @@ def test_json_values_come_back_as_they_were_written(name, layout, tmp_path):
     after = rewritten(tmp_path / name, tmp_path / f"out{name}").read_bytes().decode()
     wanted = text.replace("0.50", "0.25", 1).replace('"category_id": 4', '"category_id": 9', 1)
     assert after.replace(" ", "") == wanted.replace(" ", "")
-    assert RECORD in after
+    assert after.count("[1, 2.50, 30, 4e1]") == 2
 
 
 @pytest.mark.parametrize(

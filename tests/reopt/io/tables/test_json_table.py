@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reopt.io.tables import json_table
 from reopt.io.tables.json_table import JsonTable
 from reopt.io.tables.json_text import JsonText
 from reopt.io.tables.table import Change
@@ -31,7 +30,6 @@ RECORDS = st.lists(
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
     monkeypatch.setattr(JsonText.records, "__defaults__", (10,))
-    monkeypatch.setattr(json_table, "_ROWS_AT_ONCE", 2)
 
 
 def table_of(text, folder, **widths):
@@ -52,11 +50,12 @@ def test_fields_are_found_and_replaced_among_any_values(records, indent, lines, 
     assert table.numbers("box", 4).tolist() == [list(record["box"]) for record in records]
     assert dump(table.columns().get("x", [])) == dump([record["x"] for record in records])
 
-    rows = np.arange(len(records))[::-1]
-    even = rows % 2 == 0
+    rows = np.arange(len(records))
+    rows = np.concatenate([rows[rows % 3 != 1], rows[::2].repeat(2)])
+    even = np.arange(len(rows)) % 2 == 0
     after = table.rewritten(rows, {"a": Change(even, rows[even] / 4), "y": None}).decode()
     found = json.loads("[{}]".format(after.replace("\n{", ",{")) if lines else after)
-    wanted = [records[row] | ({} if row % 2 else {"a": row / 4}) for row in rows.tolist()]
+    wanted = [records[row] | ({} if at % 2 else {"a": row / 4}) for at, row in enumerate(rows.tolist())]
     assert dump(found) == dump([{key: record[key] for key in record if key != "y"} for record in wanted])
 
 
