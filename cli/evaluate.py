@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import reopt
-from kgstore_cli import options, terminal
+from kgstore_cli import options, reading, terminal
 
 if TYPE_CHECKING:
     from reopt import Evaluation
@@ -34,6 +34,7 @@ def evaluate(
     resamples: Annotated[int, Option(metavar="N", help="Bootstrap resamples for the intervals.")] = 1000,
     seed: options.Seed = 0,
     groups: options.Groups = None,
+    translate: reading.Translate = None,
     labels: options.LabelsOption = None,
     images: options.ImagesOption = None,
     ignore_unknown: options.IgnoreUnknown = False,
@@ -48,14 +49,23 @@ def evaluate(
 
     Protocol.named(protocol or "coco", max_dets)  # Refuse a wrong option before any file is read.
     if report:
-        refuse_overwrite(report, [truth, detections, baseline, labels, images, groups])
+        refuse_overwrite(report, [truth, detections, baseline, labels, images, groups, translate])
     given = options.given_groups(groups)
-    wanted, found = reopt.read_pair(truth, detections, labels=labels, images=images)
-    before = reopt.read_against(wanted, baseline, labels, images) if baseline else None
+    translation, files = reading.read_map(translate), [detections, *filter(None, [baseline])]
+    wanted, first = reopt.read_pair(truth, detections, labels, images, other_vocabulary=bool(translation))
+    found = [
+        first,
+        *(
+            reopt.read_against(wanted, each, labels, images, other_vocabulary=bool(translation))
+            for each in files[1:]
+        ),
+    ]
+    if translation:
+        found = [reopt.translate(each, translation, ignore_unknown, onto=wanted.labels) for each in found]
     result = reopt.evaluate(
         wanted,
-        found,
-        baseline=before,
+        found[0],
+        baseline=found[1] if baseline else None,
         protocol=protocol,
         max_dets=max_dets,
         ignore_unknown=ignore_unknown,
@@ -80,6 +90,7 @@ def evaluate(
     else:
         shared = options.reading(labels, images, ignore_unknown)
         shared += ["--protocol", protocol] if protocol else []
+        shared += ["--translate", translate] if translate else []
         run = terminal.command_line("reopt", "run", truth, detections, *shared, "-o", "out")
         terminal.say(f"Next: see whether re-scoring helps, with: {run}")
 

@@ -2,13 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Context, Option
+from typer import Option
 
 import kgstore
 import reopt
-from kgstore_cli import fit_options, graph_options, options, terminal
+from kgstore_cli import graph_options, options, reading, terminal
+from kgstore_cli.fit_options import FitOptions, with_fit_options
 from kgstore_cli.fit_output import rescore_command, show_result
 
 if TYPE_CHECKING:
@@ -17,49 +18,37 @@ if TYPE_CHECKING:
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")]
 
 
+@with_fit_options
 def fit(
-    context: Context,
+    given: FitOptions,
     truth: options.TruthFile,
-    detections: options.DetectionsFile,
+    detections: reading.DetectionFiles,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL.json", help="Where to write the model.")],
-    s: fit_options.Matrices = None,
-    method: fit_options.Method = "auto",
-    second_labels: fit_options.SecondLabels = False,
-    objective: fit_options.Objective = "ap",
-    no_guard: fit_options.NoGuard = False,
-    protocol: options.Protocol = "coco",
-    top: fit_options.Top = None,
-    min_score: fit_options.MinScore = None,
-    threshold: fit_options.WorkingThreshold = 0.5,
-    no_sizes: fit_options.NoSizes = False,
-    seed: options.Seed = 0,
-    labels: options.LabelsOption = None,
-    images: options.ImagesOption = None,
-    ignore_unknown: options.IgnoreUnknown = False,
 ) -> None:
     """Fit a model, and test it on held-out images. Needs no server.
 
-    The truth must be images that the detector did not train on.
+    The truth must be images that the detector did not train on. Several files are several detectors, to fuse.
 
-    Example: reopt fit truth.json detections.json --s S.csv -o model.json
+    Example: reopt fit truth.json detections.json --move-boxes -o model.json
     """
     from reopt.support.files import refuse_overwrite, refuse_wrong_kind
 
-    refuse_overwrite(output, [truth, detections, labels, images, *(s or ())])
+    refuse_overwrite(output, [truth, *detections, *given.files])
     refuse_wrong_kind(output, folder=False)
-    wanted, found = reopt.read_pair(truth, detections, labels, images)
-    matrices = [reopt.read_similarity(path) for path in s or ()]
-    result = reopt.fit(wanted, found, matrices, ignore_unknown=ignore_unknown, **_settings(context))
+    translation = reading.read_map(given.translate)
+    wanted, found = reading.read_labelled(truth, detections, given.labels, given.images, bool(translation))
+    result = reopt.fit(wanted, found, translate=translation, **given.for_python())
     result.model.save(output)
     show_result(result)
-    if result.model.method != "none":
-        terminal.say(f"Next: {rescore_command(result, output, detections, images or truth, ignore_unknown)}")
+    if command := rescore_command(result, output, detections):
+        terminal.say(f"Next, on new detections: {command}")
 
 
+@with_fit_options
 def run(
-    context: Context,
+    given: FitOptions,
     truth: options.TruthFile,
-    detections: options.DetectionsFile,
+    detections: reading.DetectionFiles,
     output: Folder,
     background: Annotated[
         list[Path] | None,
@@ -68,23 +57,9 @@ def run(
             help="Other labelled images to count from, such as the training set; may be repeated.",
         ),
     ] = None,
-    s: fit_options.Matrices = None,
-    method: fit_options.Method = "auto",
-    second_labels: fit_options.SecondLabels = False,
-    objective: fit_options.Objective = "ap",
-    no_guard: fit_options.NoGuard = False,
-    protocol: options.Protocol = "coco",
-    top: fit_options.Top = None,
-    min_score: fit_options.MinScore = None,
-    threshold: fit_options.WorkingThreshold = 0.5,
-    no_sizes: fit_options.NoSizes = False,
-    seed: options.Seed = 0,
     mapping: graph_options.MapOption = None,
     engine: graph_options.EngineOption = "gds",
     uri: graph_options.Uri = None,
-    labels: options.LabelsOption = None,
-    images: options.ImagesOption = None,
-    ignore_unknown: options.IgnoreUnknown = False,
 ) -> None:
     """The whole job: get S from the graph, fit, re-score and report.
 
@@ -94,23 +69,25 @@ def run(
     """
     from reopt.report.saving import check_folder
 
-    wanted, found = reopt.read_pair(truth, detections, labels, images)
-    check_folder(output, found, [truth, labels, images, mapping, *(background or ()), *(s or ())])
+    translation = reading.read_map(given.translate)
+    wanted, found = reading.read_labelled(truth, detections, given.labels, given.images, bool(translation))
+    keep = [*(given.s or ()), *([Path(given.translate)] if given.translate else ())]
+    inputs = [truth, *detections, mapping, *(background or ()), *given.files]
+    check_folder(output, inputs, reopt.output_name(found[0], "rescored"), keep)
     background = background or [truth] * reopt.has_background(truth)
+    labels = given.labels[0] if given.labels and not translation else None
     with kgstore.connect(uri) as store:
         result = kgstore.run(
             wanted,
             found,
             [reopt.read_background(path, labels) for path in background],
-            s=[reopt.read_similarity(path) for path in s or ()],
             store=store,
             mapping=kgstore.read_map(mapping) if mapping else None,
             engine=engine,
-            ignore_unknown=ignore_unknown,
-            **_settings(context),
+            translate=translation,
+            **given.for_python(),
         )
-    command = rescore_command(result, output / "model.json", detections, images or truth, ignore_unknown)
-    _finish(result, output, command, s or [])
+    _finish(result, output, detections, keep)
 
 
 def demo(output: Folder = Path("reopt-demo")) -> None:
@@ -121,34 +98,22 @@ def demo(output: Folder = Path("reopt-demo")) -> None:
     Example: reopt demo -o demo
     """
     from kgstore.pipeline.demo import demo
+    from reopt.report.saving import check_folder
 
     inputs = output / "synthetic"
+    check_folder(output, [], "rescored.json")
     terminal.say(f"Making synthetic scenes, detections and facts in {inputs}.")
-    result = demo(inputs)
-    command = rescore_command(
-        result, output / "model.json", inputs / "detections.json", inputs / "truth.json"
-    )
-    _finish(result, output, command, [])
+    _finish(demo(inputs), output, [inputs / "detections.json"], [])
     terminal.say("With your own files: reopt run TRUTH DETECTIONS -o out")
 
 
-def _settings(context: Context) -> dict[str, Any]:
-    """The command's options, as `reopt.fit` takes them."""
-    from dataclasses import fields
-
-    given = context.params | {
-        "guard": not context.params["no_guard"],
-        "sizes": not context.params["no_sizes"],
-    }
-    return {field.name: given[field.name] for field in fields(reopt.Settings)}
-
-
-def _finish(result: "FitResult", folder: Path, command: str, matrices: list[Path]) -> None:
+def _finish(result: "FitResult", folder: Path, detections: list[Path], keep: list[Path]) -> None:
+    command = rescore_command(result, folder / "model.json", detections)
     inputs = {"Command": terminal.command_line("reopt", *sys.argv[1:])}
     try:  # Saving comes first, since printing ends the command when a pipe has closed.
-        reopt.save_run(result, folder, command=command, inputs=inputs, keep=matrices)
+        reopt.save_run(result, folder, command=command, inputs=inputs, keep=keep)
     finally:
         show_result(result)
     terminal.say(f"Next: open {folder / 'report.html'} in a browser.")
-    if result.model.method != "none":
-        terminal.say(f"To apply the model: {command}")
+    if command:
+        terminal.say(f"To apply the model to new detections: {command}")

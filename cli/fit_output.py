@@ -1,10 +1,11 @@
 """Printing what `fit`, `run` and `demo` found."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kgstore_cli import options, terminal
+import reopt
+from kgstore_cli import terminal
 
 if TYPE_CHECKING:
     from reopt import FitResult
@@ -51,7 +52,9 @@ def _show_steps(result: "FitResult") -> None:
 
     rows = [
         (
-            step.outcome.name + (f" ({step.outcome.settings})" if step.outcome.settings else ""),
+            step.outcome.name
+            + (f" ({step.outcome.settings})" if step.outcome.settings else "")
+            + " (kept)" * step.kept,
             signed(step.outcome.change[result.metric].value),
             with_interval(step.added),
             step.over.removeprefix("+ ").removesuffix(" instead"),
@@ -75,12 +78,12 @@ def _show_threshold(result: "FitResult") -> None:
     terminal.show()
 
 
-def rescore_command(
-    result: "FitResult", model: Path, detections: Path, sizes: Path, ignore_unknown: bool = False
-) -> str:
-    """The command that applies the model to the same detections. `sizes` has their image sizes."""
-    import reopt
-
-    reading = options.reading(None, sizes if result.model.needs_sizes else None, ignore_unknown)
+def rescore_command(result: "FitResult", model: Path, detections: Sequence[Path]) -> str:
+    """The command that applies the model to new output like these files. Empty if it would change nothing."""
+    fitted = result.model
+    if fitted.method == "none" and not result.translation:
+        return ""
+    files = ["NEW_DETECTIONS"] if len(detections) == 1 else [f"NEW_{path.name}" for path in detections]
+    sizes = ["--images", "NEW_IMAGES"] * (fitted.needs_sizes or result.rescored.images.fractions)
     output = reopt.output_name(result.rescored, "better")
-    return terminal.command_line("reopt", "rescore", detections, "--model", model, *reading, "-o", output)
+    return terminal.command_line("reopt", "rescore", *files, "--model", model, *sizes, "-o", output)

@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import reopt
-from kgstore_cli import fit_options, options, terminal
+from kgstore_cli import fit_options, options, reading, terminal
 from reopt.support.errors import SettingError
+from reopt.support.wording import counted
 
 if TYPE_CHECKING:
-    from reopt import Model, Update
+    from reopt import Model
+    from reopt.model.chain import Step
 
 _MODEL = Option("--model", metavar="MODEL.json", help="A model from `reopt fit` or `reopt run`.")
 
 
 def rescore(
-    detections: options.DetectionsFile,
+    detections: reading.DetectionFiles,
     output: Annotated[
         Path,
         Option(
@@ -25,8 +27,12 @@ def rescore(
         ),
     ],
     model: Annotated[Path | None, _MODEL] = None,
+    translate: reading.Translate = None,
+    no_check: Annotated[
+        bool, Option("--no-check", help="Apply the model even if the input looks like another detector's.")
+    ] = False,
     s: Annotated[
-        Path | None, Option("--s", metavar="S.csv", help="Apply the papers' update with this S.")
+        list[Path] | None, Option("--s", metavar="S.csv", help="Apply the papers' update with this S.")
     ] = None,
     epsilon: Annotated[
         float | None,
@@ -51,15 +57,15 @@ def rescore(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Re-score shards on this Dask cluster.")
     ] = None,
-    labels: options.LabelsOption = None,
+    labels: reading.EachLabels = None,
     images: options.ImagesOption = None,
     ignore_unknown: options.IgnoreUnknown = False,
 ) -> None:
-    """Re-score detections with a model, or with the papers' update.
+    """Re-score detections with a model or the papers' update, or translate them.
 
     DETECTIONS may also be a folder or quoted pattern of JSON Lines or Parquet shards.
 
-    Example: reopt rescore detections.json --model model.json --images truth.json -o better.json
+    Example: reopt rescore new.json --model model.json --images pictures -o better.json
     """
     from reopt.support.files import refuse_overwrite
 
@@ -74,54 +80,91 @@ def rescore(
         "keep": keep,
         "threshold": threshold,
     }
-    rescorer = _rescorer(model, s, {name: value for name, value in settings.items() if value is not None})
-    refuse_overwrite(output, [detections, model, s, labels, images])
-    if reopt.is_sharded(detections):
-        shared: dict[str, Any] = {"labels": labels, "images": images, "ignore_unknown": ignore_unknown}
-        summary = reopt.rescore_shards(detections, rescorer, output, scheduler=scheduler, **shared)
+    from reopt.model.chain import Chain
+
+    loaded = _load(model) if model else None
+    steps = _steps(
+        loaded,
+        s or [],
+        translate,
+        no_check,
+        {name: value for name, value in settings.items() if value is not None},
+    )
+    refuse_overwrite(output, [*detections, model, *(s or ()), *(labels or ()), images, translate])
+    each = reading.labels_of_each(labels, detections)
+    if any(map(reopt.is_sharded, detections)):
+        if len(detections) > 1:
+            raise SettingError(
+                "Shards are re-scored one detector at a time. Give one folder, or one pattern in quotes."
+            )
+        shared: dict[str, Any] = {"labels": each[0], "images": images, "ignore_unknown": ignore_unknown}
+        summary = reopt.rescore_shards(detections[0], Chain(steps), output, scheduler=scheduler, **shared)
         terminal.show(f"Wrote {output}: {summary}.")
         return
     if scheduler:
         raise SettingError("--scheduler needs shards: a folder or pattern of JSON Lines or Parquet files.")
-    found = reopt.read_detections(detections, labels, images)
-    better = rescorer.rescore(found, ignore_unknown=ignore_unknown)
+    if len(detections) > 1 and not model:
+        raise SettingError(
+            "Several files are several detectors, and need a --model that was fitted on them all."
+        )
+    found = reading.read_unlabelled(detections, labels, images)
+    given: Any = found if len(found) > 1 else found[0]
+    better, rows = Chain(steps).rescore(given, ignore_unknown), sum(map(len, found))
     reopt.write_detections(better, output)
     terminal.show(
-        f"Wrote {output}: {len(better):,} rows{f', from {len(found):,}' * (len(found) != len(better))}."
+        f"Wrote {output}: {counted(len(better), 'row')}{f', from {rows:,}' * (rows != len(better))}."
     )
-    if model and len(better) < len(found):
-        terminal.say("The model drops rows, because it was fitted with --top or --min-score.")
-    reading = options.reading(labels, images, ignore_unknown)
-    evaluate = terminal.command_line("reopt", "evaluate", "TRUTH", output, "--baseline", detections, *reading)
-    terminal.say(f"Next, on labelled images{' that took no part in the fit' * bool(model)}: {evaluate}")
+    # A baseline must have the same classes, and be a single file.
+    comparable = not translate and not (loaded and loaded.sources)
+    compare = ["--baseline", detections[0], *options.reading(each[0], images, ignore_unknown)] * comparable
+    terminal.say(
+        "Next, if these images are labelled: "
+        f"{terminal.command_line('reopt', 'evaluate', 'TRUTH', output, *compare)}"
+    )
 
 
-def _rescorer(model: Path | None, s: Path | None, settings: dict[str, Any]) -> "Model | Update":
-    if model and not s:
-        if settings:
-            option = next(iter(settings)).replace("_", "-")
-            raise SettingError(f"--{option} goes with --s. A model brings its own settings from `reopt fit`.")
-        loaded = reopt.load_model(model)
-        if loaded.method == "none":
-            terminal.say("This model changes nothing: its fit showed no gain.")
-        return loaded
-    if model or not s:
-        raise SettingError("Give either --model, from `reopt fit`, or --s with --epsilon.")
-    if "epsilon" not in settings:
+def _steps(
+    model: "Model | None", s: list[Path], translate: str | None, no_check: bool, settings: dict[str, Any]
+) -> "tuple[Step, ...]":
+    from reopt.model.chain import Translating, Unchecked
+
+    if len(s) > 1:
+        raise SettingError("The update takes one --s. To choose among several, give them all to `reopt fit`.")
+    if bool(model and s) or not (model or s or translate):
+        raise SettingError(
+            "Give either --model, from `reopt fit`, or --s with --epsilon, or --translate alone."
+        )
+    if settings and not s:
+        option = next(iter(settings)).replace("_", "-")
+        raise SettingError(f"--{option} goes with --s. A model brings its own settings from `reopt fit`.")
+    translation = reading.read_map(translate)
+    steps: list[Step] = [Translating(translation)] if translation else []
+    if model:
+        if translation and model.sources:
+            raise SettingError("This model remembers its own map of labels. Leave out --translate.")
+        steps.append(Unchecked(model) if no_check else model)
+    if s and "epsilon" not in settings:
         raise SettingError(
             "--epsilon has no default, because an untuned one lowers AP. "
             "Let `reopt fit TRUTH DETECTIONS --s S.csv -o model.json` find what helps, and give --model."
         )
-    return reopt.Update(reopt.read_similarity(s), **settings)
+    return (*steps, *(reopt.Update(reopt.read_similarity(path), **settings) for path in s))
+
+
+def _load(path: Path) -> "Model":
+    model = reopt.load_model(path)
+    if model.method == "none":
+        terminal.say("This model changes no score: its fit showed no gain.")
+    return model
 
 
 def explain(
-    detections: options.DetectionsFile,
+    detections: reading.DetectionFiles,
     model: Annotated[Path, _MODEL],
     image: Annotated[str, Option("--image", metavar="ID", help="The image's id or file name.")],
     limit: Annotated[int, Option(metavar="N", min=1, help="Show the N best boxes. --json has all.")] = 10,
     as_json: options.AsJson = False,
-    labels: options.LabelsOption = None,
+    labels: reading.EachLabels = None,
     images: options.ImagesOption = None,
     ignore_unknown: options.IgnoreUnknown = False,
 ) -> None:
@@ -131,21 +174,16 @@ def explain(
     """
     from dataclasses import asdict
 
-    loaded = reopt.load_model(model)
-    rows = loaded.explain(reopt.read_detections(detections, labels, images), image, ignore_unknown)
+    rows = _load(model).explain(reading.read_unlabelled(detections, labels, images), image, ignore_unknown)
     if as_json:
         print(json.dumps([asdict(row) for row in rows], indent=2))
-        return
-    if loaded.method == "none":
-        terminal.show("This model changes nothing: its fit showed no gain.")
         return
     for row in sorted(rows, key=lambda row: -max(row.after, row.before or 0))[:limit]:
         move = f"new at {row.after:.3g}" if row.before is None else f"{row.before:.4g} → {row.after:.4g}"
         terminal.show(
             f"Row {row.row}, {row.label} at [{', '.join(f'{side:.0f}' for side in row.xywh)}]: {move}"
         )
-        for reason in row.reasons or ("nothing moved it much",):
+        for reason in row.reasons:
             terminal.show(f"    {reason}")
     if len(rows) > limit:
         terminal.say(f"There are {len(rows) - limit:,} weaker boxes. --limit {len(rows)} shows them too.")
-    terminal.say("In brackets is the score that a box would get without that one cause.")

@@ -5,7 +5,7 @@ from statistics import mean
 
 import reopt
 from benchmarks.accuracy.sets import RealSet, table
-from reopt.fitting.analysis import SAME_ROW_COUNT, SECOND_LABELS
+from reopt.fitting.ablation import SAME_ROW_COUNT, SECOND_LABELS
 from reopt.fitting.result import Outcome
 from reopt.metrics import interval, points, signed
 

@@ -1,6 +1,5 @@
 """The whole fit: try the methods, choose, guard, and measure on images that took no part in any of it."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -9,178 +8,231 @@ import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from reopt.data.detections import Detections, concatenated, repeats
-from reopt.data.joining.join import Joined
+from reopt.data.detections import Detections
+from reopt.data.joining.images import match_images
 from reopt.data.similarity import Similarity
+from reopt.data.translation import Translation
 from reopt.data.truth import Truth
-from reopt.fitting import guard, verdict
-from reopt.fitting.analysis import Ladder, sweeps
-from reopt.fitting.choice import EACH_AND_ALL, Choice
-from reopt.fitting.experiment import NONE, Experiment, Knowledge
-from reopt.fitting.given import as_knowledge
-from reopt.fitting.preparation import joined_for_fitting
+from reopt.fitting import guard, truth_checks, verdict
+from reopt.fitting.ablation import Ablation, sweeps
+from reopt.fitting.choice import Choice
+from reopt.fitting.experiment import Experiment
+from reopt.fitting.folds import NO_FOLD
+from reopt.fitting.knowledge import Knowledge
+from reopt.fitting.preparation import Prepared, prepare
 from reopt.fitting.result import FitResult, Outcome
 from reopt.fitting.settings import Settings
-from reopt.fitting.tuning import describe
-from reopt.methods.update import cut
-from reopt.metrics import Change, ap_ar, at_threshold, points
+from reopt.fitting.thresholds import fit_working_point
+from reopt.fitting.tuning import tuned_settings
+from reopt.methods.pooling.pooling import Pooling
+from reopt.metrics import GivenGroups, at_threshold, points
 from reopt.model.explain import explain_image
+from reopt.model.held_out import FittedImages, apply_by_image
+from reopt.model.inputs import AnyDetections, Input
 from reopt.model.model import Model
+from reopt.model.pipeline import Pipeline
 from reopt.model.reasons import Explanation
+from reopt.support.arrays import Ints
 from reopt.support.errors import SettingError
-
-log = logging.getLogger(__name__)
 
 
 def fit(
     truth: Truth,
-    detections: Detections,
-    s: Similarity | Sequence[Similarity] | Knowledge = (),
+    detections: AnyDetections,
+    s: Similarity | Sequence[Similarity] = (),
     *,
+    translate: Translation | None = None,
+    groups: GivenGroups = None,
     ignore_unknown: bool = False,
     analyse: bool = False,
     **options: Any,
 ) -> FitResult:
     """Fit a model to a detector's output on labelled images that the detector did not train on.
 
-    `s` is any number of matrices. `options` are the fields of `Settings`, such as `method="paper"` or
-    `second_labels=True`. `analyse` also measures the controls and where the gain comes from, which takes
-    a few times as long.
+    `detections` may also be a list or dict with the output of several detectors, which are then fused.
+    `s` is any number of matrices, and `translate` a map from the detectors' labels to the truth's.
+    `groups` says which images are related; by default they are found. `options` are the fields of `Settings`,
+    such as `move_boxes=True`. `analyse` also measures where the gain comes from, which takes longer.
     """
-    settings = Settings(**options)
-    truth, joined = joined_for_fitting(truth, detections, ignore_unknown)
-    settings = replace(settings, sizes=settings.sizes and _sizes_known(joined))
-    rows = cut(joined.detections, settings.top, settings.min_score)
-    knowledge = s if callable(s) else as_knowledge([s] if isinstance(s, Similarity) else s, truth)
-    experiment = Experiment(truth, rows, knowledge, settings)
-    if not experiment.matrices(NONE) and settings.method == "paper":
+    prepared = prepare(truth, detections, Settings(**options), translate, groups, ignore_unknown)
+    matrices = [s] if isinstance(s, Similarity) else s
+    return fit_prepared(prepared, Knowledge(prepared.truth, prepared.rows.labels, matrices), analyse)
+
+
+def fit_prepared(prepared: Prepared, knowledge: Knowledge, analyse: bool) -> FitResult:
+    """`fit`, once its inputs are joined."""
+    if not len(knowledge) and prepared.settings.method == "paper":
         raise SettingError(
-            "--method paper needs a matrix. Give --s S.csv, from `kgstore export-s`, or use `reopt run`."
+            "--method paper needs a matrix that was not counted from the truth. "
+            "Give --s with one from `kgstore export-s`, or use `reopt run`."
         )
     # Folds run side by side, and a BLAS with several threads would round differently from machine to machine.
     with threadpool_limits(1, "blas"):
-        return _fit(experiment, joined, analyse)
+        return _Fit(Experiment(prepared, knowledge), analyse).result()
 
 
-def _sizes_known(joined: Joined) -> bool:
-    """Whether a model that uses sizes could re-score the whole input."""
-    if not joined.detections.images.has_sizes:
-        return False
-    if np.isnan(joined.original.images.sizes[list(joined.aside.images)]).any():
-        log.info("The unlabelled images have no sizes, so the model does without. Give --images to use them.")
-        return False
-    return True
+class _Fit:
+    def __init__(self, experiment: Experiment, analyse: bool) -> None:
+        self.experiment, self.settings, self.analyse = experiment, experiment.settings, analyse
+        self.choice, self.ablation = (choice := Choice(experiment)), Ablation(choice)
+        fault = truth_checks.mismatch(experiment) if len(experiment.detections) else ""
+        # Every training set, down to those of the inner cross-validation, needs some rows.
+        folds_with_rows = len(np.unique(experiment.folds.of_image[experiment.detections.image, 0]))
+        self.trainable = folds_with_rows >= 3 and not (fault and self.settings.guard)
 
-
-def _fit(experiment: Experiment, joined: Joined, analyse: bool) -> FitResult:
-    settings, detector, choice = experiment.settings, experiment.detections, Choice(experiment)
-    mismatch = guard.mismatch(experiment) if len(detector) else ""
-    # Every training set, down to those of the inner cross-validation, needs some rows.
-    trainable = len(np.unique(experiment.fold[detector.image])) >= 3 and not (mismatch and settings.guard)
-    best = experiment.held_out(choice) if trainable else detector
-    replicates = experiment.replicates(best)
-    change = Change.between(experiment.baseline[settings.metric], replicates[settings.metric])
-    learned = trainable and all((made := choice(without)) and made.learned for without in EACH_AND_ALL)
-    ranked = learned and settings.objective == "ap"
-    ranking_z = guard.ranking_z(experiment, _in_row_order(best, detector)) if ranked else 0.0
-    evidence = guard.Evidence(len(experiment.truth.images), len(detector), change, ranking_z, mismatch)
-    kept = choice(NONE) if trainable and (evidence.enough or not settings.guard) else None
-    if kept is None:
-        best, replicates = detector, experiment.baseline
-
-    identity = Similarity.identity(detector.labels.names) if analyse else None
-    ladder = Ladder(choice)
-    if trainable and settings.method != "paper":
-        if analyse:
-            ladder.climb()
-        if analyse or settings.second_labels:
-            ladder.add_second_labels()
-    outcome = experiment.outcome(f"kept: {verdict.title(kept)}", replicates)
-    sentence = verdict.verdict(kept, evidence, settings)
-    methods = _methods(choice, identity) if trainable else []
-    notes = [
-        *([verdict.control_note(methods, settings.metric)] if analyse and kept and kept.update else []),
-        *_cut_note(experiment, joined),
-        *verdict.notes(experiment, kept, evidence, ladder),
-    ]
-    record = {"verdict": sentence, "images": evidence.images, "settings": asdict(settings)}
-    record |= {"metrics": outcome.metrics, "change": outcome.change}
-    model = Model(detector.labels, kept, msgspec.json.decode(msgspec.json.encode(record)))
-
-    def explain(image: int) -> list[Explanation]:
-        rescorer = kept and choice(frozenset({int(experiment.fold[image])}))
-        return explain_image(Model(detector.labels, rescorer), detector.take_images(np.array([image])))
-
-    return FitResult(
-        model=model,
-        verdict=sentence,
-        notes=notes,
-        metric=settings.metric,
-        recall_name=settings.recall_name,
-        detector=experiment.outcome("detector", experiment.baseline),
-        methods=methods,
-        kept=outcome,
-        before=at_threshold(experiment.match(detector), settings.threshold),
-        after=at_threshold(experiment.match(best), settings.threshold),
-        truth=experiment.truth,
-        detections=experiment.in_truth_labels(detector),
-        held_out=experiment.in_truth_labels(best),
-        rescored=_rescored(joined, best, model),
-        matrices=list(experiment.matrices(NONE)),
-        explain=explain,
-        settings=asdict(settings),
-        steps=ladder.steps,
-        knowledge=ladder.knowledge,
-        knowledge_over_none=ladder.knowledge_over_none,
-        sweeps=sweeps(experiment, identity) if identity and trainable else [],
-    )
-
-
-def _in_row_order(rescored: Detections, detector: Detections) -> Detections:
-    """The detector's own rows, in its order, with their new scores."""
-    own = ~repeats(rescored.row)
-    score = np.empty(detector.row.max() + 1)
-    score[rescored.row[own]] = rescored.score[own]
-    return replace(detector, score=score[detector.row])
-
-
-def _methods(choice: Choice, control: Similarity | None) -> list[Outcome]:
-    """What each method does on held-out images, without the guard."""
-    experiment, settings, found = choice.experiment, choice.experiment.settings, []
-    controls = [choice.tuned(lambda without: control)] if control and settings.method != "learned" else []
-    for tuner in (*choice.tuners, *controls):
-        update, replicates = tuner.best(NONE)[1], experiment.replicates(experiment.held_out(tuner))
-        found.append(
-            experiment.outcome(f"update, {update.s.name} S", replicates, tuner in controls, describe(update))
+        unchanged: tuple[Sequence[Pipeline], Ints] = (
+            [experiment.plain],
+            np.zeros((len(experiment.groups), 1), int),
         )
-    if settings.method != "paper":
-        found.append(experiment.outcome("learned", experiment.replicates(choice.first.held_out(NONE))))
-    if settings.second_labels:
-        found.append(
-            experiment.outcome("learned, second labels", experiment.replicates(choice.second.held_out(NONE)))
+        self.pipelines, self.chosen = choice.held_out_pipelines() if self.trainable else unchanged
+        self.held_out = apply_by_image(experiment.rows, self.pipelines, self.chosen)
+        self.replicates = experiment.replicates(self.held_out)
+        self.evidence = self._evidence(fault)
+        keep = self.trainable and (self.evidence.enough or not self.settings.guard)
+        self.kept = choice(NO_FOLD) if keep else experiment.plain
+        if self.kept.method is None:
+            self.pipelines, self.chosen = unchanged
+            self.held_out, self.replicates = experiment.detections, experiment.baseline
+
+        calibrated = self.settings.calibrated or not experiment.scored
+        wanted = (calibrated or self.settings.precision) and not (self.evidence.fault and self.settings.guard)
+        fitted = fit_working_point(experiment, self.held_out, calibrated) if wanted else None
+        self.working_point = fitted[0] if fitted else None
+        self.shipped = fitted[1] if fitted else None
+
+    def _evidence(self, fault: str) -> guard.Evidence:
+        experiment, ranking_z = self.experiment, 0.0
+        learned = all(pipeline.learned for pipeline in self.pipelines)
+        if learned and self.settings.objective == "ap" and experiment.prepared.sources is None:
+            ranking_z = guard.ranking_z(experiment, self.choice.scores.held_out)
+        if self.trainable and experiment.scenes >= guard.FEWEST_SCENES:
+            fault = fault or truth_checks.gaps(experiment, self.held_out)
+        change = experiment.change(experiment.baseline, self.replicates)
+        return guard.Evidence(
+            len(experiment.groups), experiment.scenes, len(experiment.detections), change, ranking_z, fault
         )
-    return found
+
+    def result(self) -> FitResult:
+        experiment, settings, ablation = self.experiment, self.settings, self.ablation
+        if self.trainable and settings.method != "paper":
+            ablation.measure(self.analyse)
+        with_update = self.analyse and self.trainable and not self.choice.fuses
+        identity = Similarity.identity(experiment.rows.labels.names) if with_update else None
+        methods = self._methods(identity) if self.trainable else []
+        outcome = experiment.outcome(f"kept: {verdict.title(self.kept)}", self.replicates)
+        sentence = verdict.verdict(experiment, self.kept, self.evidence, self.shipped)
+        controlled = any(each.control for each in methods) and self.kept.method and not self.kept.learned
+        model = self._model(sentence, outcome)
+        return FitResult(
+            model=model,
+            verdict=sentence,
+            notes=[
+                *([verdict.control_note(methods, settings.metric)] if controlled else []),
+                *self._cut_note(),
+                *verdict.notes(self.choice, self.kept, self.evidence, ablation, self.shipped),
+            ],
+            metric=settings.metric,
+            recall_name=settings.recall_name,
+            detector=experiment.outcome(experiment.baseline_name, experiment.baseline),
+            methods=methods,
+            kept=outcome,
+            before=at_threshold(experiment.match(experiment.detections), settings.threshold),
+            after=at_threshold(experiment.match(self._calibrated(self.held_out)), settings.threshold),
+            truth=experiment.truth,
+            detections=experiment.in_truth_labels(experiment.detections),
+            held_out=experiment.in_truth_labels(self._calibrated(self.held_out)),
+            rescored=self._rescored(model),
+            matrices=list(experiment.matrices(NO_FOLD)),
+            explain=_Explainer(model, experiment.rows, self.pipelines, self.chosen),
+            settings=asdict(settings),
+            steps=ablation.with_kept(self.choice.learner if self.kept.learned else None),
+            knowledge=ablation.knowledge,
+            knowledge_over_none=ablation.knowledge_over_none,
+            sweeps=list(sweeps(experiment, identity)) if identity else [],
+            scenes=experiment.scenes,
+            shipped=self.shipped,
+            translation=experiment.prepared.translation,
+        )
+
+    def _calibrated(self, detections: Detections) -> Detections:
+        return (
+            replace(self.working_point, thresholds=None).apply(detections)
+            if self.working_point
+            else detections
+        )
+
+    def _model(self, sentence: str, outcome: Outcome) -> Model:
+        experiment, settings, method = self.experiment, self.settings, self.kept.method
+        record = {"verdict": sentence, "images": self.evidence.images, "scenes": self.evidence.scenes}
+        record |= {"settings": asdict(settings), "metrics": outcome.metrics, "change": outcome.change}
+        changes = bool(method or self.working_point)
+        return Model(
+            labels=experiment.rows.labels,
+            detectors=experiment.prepared.detectors,
+            pipeline=self.kept,
+            top=settings.top if changes else None,
+            min_score=settings.min_score if changes else None,
+            probabilities=bool(method) and experiment.rows.probabilities is not None,
+            fitted_images=FittedImages.of(experiment.rows, self.pipelines, self.chosen) if method else None,
+            working_point=self.working_point,
+            held_out=msgspec.json.decode(msgspec.json.encode(record)),
+        )
+
+    def _methods(self, control: Similarity | None) -> list[Outcome]:
+        """What each method does on held-out images, without the guard."""
+        experiment, settings, choice = self.experiment, self.settings, self.choice
+        plain = {
+            name: each for name, each in experiment.plain_options.items() if each is not experiment.plain
+        }
+        if choice.fuses and (sources := experiment.prepared.sources):
+            plain["plain fusion"] = Pipeline(Pooling(sources, np.ones(len(sources), bool)))
+        found = [
+            experiment.outcome(name, experiment.replicates(each.apply(experiment.rows)))
+            for name, each in plain.items()
+        ]
+        controls = (
+            [choice.tuned(lambda left_out: control)] if control and settings.method != "learned" else []
+        )
+        for tuner in (*choice.tuners, *controls):
+            update, replicates = tuner.best(NO_FOLD)[1], experiment.replicates(experiment.held_out(tuner))
+            found.append(
+                experiment.outcome(
+                    f"update, {update.s.name} S", replicates, tuner in controls, tuned_settings(update)
+                )
+            )
+        if settings.method == "paper":
+            return found
+        learners = {"learned": choice.scores}
+        learners |= {"learned, moved boxes": choice.moves} if choice.may_move else {}
+        learners |= {"learned, second labels": choice.second} if settings.second_labels else {}
+        return found + [experiment.outcome(name, learner.replicates) for name, learner in learners.items()]
+
+    def _cut_note(self) -> list[str]:
+        experiment = self.experiment
+        if not (dropped := len(experiment.prepared.uncut) - len(experiment.rows)):
+            return []
+        whole = points(experiment.ap(experiment.plain.apply(experiment.prepared.uncut)))
+        return [
+            f"The cut drops {dropped:,} rows, and every figure is of those that remain. Uncut, the "
+            f"detector's AP is {whole}."
+        ]
+
+    def _rescored(self, model: Model) -> Detections:
+        """The input's rows: held-out scores on labelled images, and the final model's on the others."""
+        given = Input.of(model, self.experiment.prepared.originals, ignore_unknown=True)
+        if given.joined and model.method == "none":
+            return given.originals[0]
+        found = match_images(given.rows.images, self.experiment.truth.images, given.rows.origin)
+        chosen = np.where((found >= 0)[:, None], self.chosen[found], len(self.pipelines))
+        return given.finished(model, apply_by_image(given.rows, [*self.pipelines, model.pipeline], chosen))
 
 
-def _cut_note(experiment: Experiment, joined: Joined) -> list[str]:
-    dropped = len(joined.detections) - len(experiment.detections)
-    if not dropped:
-        return []
-    whole = points(ap_ar(experiment.match(joined.detections))[0])
-    return [
-        f"The cut drops {dropped:,} rows, and every figure is of those that remain. "
-        f"Uncut, the detector's AP is {whole}."
-    ]
+class _Explainer:
+    """Why each row of the truth's image at a position has its held-out score."""
 
+    def __init__(self, model: Model, rows: Detections, pipelines: Sequence[Pipeline], chosen: Ints) -> None:
+        self._model, self._rows, self._pipelines, self._chosen = model, rows, pipelines, chosen
 
-def _rescored(joined: Joined, held_out: Detections, model: Model) -> Detections:
-    """The input's rows: held-out scores on labelled images, and the final model's on the others."""
-    if model.rescorer is None:
-        return joined.original
-    restored = joined.restore(held_out)
-    if not joined.aside.images:
-        return restored
-    unlabelled = np.isin(np.arange(len(restored.images)), joined.aside.images)[restored.image]
-    return concatenated(
-        [restored.take_rows(~unlabelled), model.rescore(restored.take_rows(unlabelled), ignore_unknown=True)]
-    )
+    def __call__(self, image: int) -> list[Explanation]:
+        pipelines = [self._pipelines[at] for at in self._chosen[image]]
+        return explain_image(self._model, pipelines, self._rows.take_images([image]))

@@ -1,23 +1,25 @@
-"""Whether the evidence is enough to change anyone's scores."""
+"""Whether the evidence is enough to change anyone's detections."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reopt.data.detections import Detections
+from reopt.data.nearest import nearest_objects
+from reopt.data.overlap import paired_iou
 from reopt.data.ranking import best_first
-from reopt.data.truth import Truth
 from reopt.fitting.experiment import Experiment
-from reopt.methods.learn.judge import calibrate, calibrated
-from reopt.methods.learn.queries import logit, rarity, sigmoid
-from reopt.metrics import Change, Matches, match
+from reopt.methods.learners.calibration import calibrated, fit_line
+from reopt.methods.learners.outcomes import class_weights
+from reopt.metrics import Change, Protocol
+from reopt.support.arrays import Floats, Ints
+from reopt.support.odds import logit, sigmoid
 
-FEWEST_IMAGES = 30
-_AMPLE_IMAGES = 100
-"""On a few dozen images a bootstrap interval is too narrow, so a gain must clear twice its margin."""
-_SURE_Z = 1.645
-"""Chance alone gets this far once in twenty times."""
-_GAIN_WORTH_FINDING = 0.005
+FEWEST_SCENES = 30
+_AMPLE_SCENES = 100
+"""On a few dozen scenes a bootstrap interval is too narrow, so a gain must clear twice its margin."""
+_SURE_Z = 2.0
+"""Chance alone gets this far once in forty times."""
 
 
 @dataclass(frozen=True)
@@ -25,81 +27,70 @@ class Evidence:
     """What held-out images say about the whole procedure."""
 
     images: int
+    scenes: int
     rows: int
     change: Change
     ranking_z: float
     """By how many standard errors hits rose within their classes; 0 where that was not measured."""
-    mismatch: str = ""
+    fault: str = ""
+    """What is wrong with the truth, if anything."""
 
     @property
     def certain(self) -> bool:
         """Whether the whole interval is above zero."""
-        least = 0 if self.images >= _AMPLE_IMAGES else max(self.change.value / 2, 0)
-        return self.images >= FEWEST_IMAGES and not self.mismatch and self.change.low > least
+        least = 0 if self.scenes >= _AMPLE_SCENES else max(self.change.value / 2, 0)
+        return self.scenes >= FEWEST_SCENES and not self.fault and self.change.low > least
 
     @property
     def enough(self) -> bool:
-        """On a few hundred images AP's interval is too wide to show a real gain, so the ranking may vouch."""
-        vouched = self.images >= _AMPLE_IMAGES and not self.mismatch and self.ranking_z > _SURE_Z
-        return self.certain or (vouched and self.change.value > 0)
-
-    @property
-    def more_images(self) -> int:
-        """Roughly how many more would show the gain seen, or else half a point; 0 if that is ruled out."""
-        half_width = (self.change.high - self.change.low) / 2
-        if self.images < FEWEST_IMAGES or not half_width >= 0:
-            return 300
-        seen = self.change.value > _GAIN_WORTH_FINDING / 5
-        if not seen and self.change.high <= _GAIN_WORTH_FINDING * (self.images >= 1000):
-            return 0
-        needed = self.images * (half_width / (self.change.value if seen else _GAIN_WORTH_FINDING)) ** 2
-        more = max(needed - self.images, self.images / 2, 100)
-        return int(float(f"{more:.1g}"))
+        """On a few hundred scenes AP's interval is too wide to show a gain, so `ranking_z` counts too."""
+        ranked_better = self.scenes >= _AMPLE_SCENES and not self.fault and self.ranking_z > _SURE_Z
+        return self.certain or (ranked_better and self.change.value > 0)
 
 
 def ranking_z(experiment: Experiment, rescored: Detections) -> float:
-    """A steadier witness than AP that the same rows are ranked better within their classes.
+    """A steadier test than AP's that the baseline's rows are ranked better within their classes.
 
-    Each class keeps its set of calibrated scores, and hands them out again in the new order. The fall in
-    squared error is a sum over images, so it has a plain standard error, and no rare class swings it.
+    Each class keeps its set of calibrated scores, and hands them out again in the new order. This is the
+    score test that rows which rose are hits more often than their old score said, and those that fell less
+    often. It counts as 0 unless the squared error fell too. No rare class swings it, as one does AP.
     """
-    before, after = experiment.match(experiment.detections), experiment.match(rescored)
-    old, odds = experiment.detections, logit(experiment.detections.score)
-    target = before.hit_share / np.maximum(before.counted_share, 1e-9)
-    old_chance = sigmoid(calibrated(calibrate(odds, target, before.counted_share), odds))
+    old = experiment.detections
+    position = np.argsort(rescored.row, kind="stable")[np.argsort(np.argsort(old.row, kind="stable"))]
+    before, after = experiment.match(old), experiment.match(replace(old, score=rescored.score[position]))
+    log_odds, target = logit(old.score), before.hit_share / np.maximum(before.counted_share, 1e-9)
+    old_chance = sigmoid(calibrated(fit_line(log_odds, target, before.counted_share), log_odds))
     new_chance = np.empty(len(old))
     new_chance[after.order] = old_chance[best_first(old.label, old_chance)]
 
-    def merit(matches: Matches, chance: np.ndarray) -> np.ndarray:
-        hit = matches.hit_share + (1 - matches.counted_share) * (old_chance + new_chance) / 2
-        return hit * chance - chance**2 / 2
-
-    weight = rarity(before.objects)[old.label]
-    by_image = np.bincount(
-        old.image, weight * (merit(after, new_chance) - merit(before, old_chance)), len(old.images)
-    )
-    return float(by_image.mean() / (by_image.std() / np.sqrt(len(by_image)) + 1e-12))
+    middle = (old_chance + new_chance) / 2
+    hit_before, hit_after = (each.hit_share + (1 - each.counted_share) * middle for each in (before, after))
+    weight, shift = class_weights(before.objects)[old.label], new_chance - old_chance
+    fall_in_error = hit_after * new_chance - hit_before * old_chance - middle * shift
+    if weight @ fall_in_error <= 0:
+        return 0.0
+    return _z(experiment, old.image, weight * (fall_in_error + shift**2 / 2))
 
 
-def mismatch(experiment: Experiment) -> str:
-    """How the truth fails to describe these detections' images, if it does.
+def moving_helps(experiment: Experiment, still: Detections, moved: Detections) -> bool:
+    """Whether AP rose, and the objects' best boxes pass more IoU thresholds, beyond chance."""
+    truth = experiment.truth[~experiment.truth.crowd]
+    if experiment.scenes < FEWEST_SCENES or not np.array_equal(still.row, moved.row):
+        return False
+    nearest, overlap = nearest_objects(still, truth, same_label=True)
+    rows = np.flatnonzero(overlap >= 0.4)
+    rows = rows[best_first(nearest[rows], still.score[rows])]
+    rows = rows[np.unique(nearest[rows], return_index=True)[1]]
+    ious = Protocol.for_truth(truth, experiment.settings.protocol).ious
+    after = paired_iou(moved.xywh[rows], truth.xywh[nearest[rows]])
+    passed = np.searchsorted(ious, after, "right") - np.searchsorted(ious, overlap[rows], "right")
+    weight = class_weights(np.bincount(truth.label, minlength=len(truth.labels)))[still.label[rows]]
+    return _z(experiment, still.image[rows], weight * passed) > _SURE_Z and experiment.ap(
+        moved
+    ) > experiment.ap(still)
 
-    Against the wrong truth a model does raise AP, by learning where boxes happen to be. That helps nobody.
-    """
-    labels, truth = len(experiment.detections.labels), experiment.truth
-    truth = truth.take_rows((truth.label < labels) & ~truth.crowd)
-    detections = experiment.in_truth_labels(experiment.detections)
-    best = detections.take_rows(np.sort(np.argsort(-detections.score, kind="stable")[: len(truth)]))
-    random = np.random.default_rng(experiment.settings.seed)
 
-    def hits(truth: Truth, found: Detections = best) -> int:
-        return int(np.count_nonzero(match(truth, found, "voc07", areas=False).hit))
-
-    real, on_other_images = hits(truth), hits(truth.take_images(random.permutation(len(truth.images))))
-    if real <= 2 * on_other_images + 3 and real < 0.3 * len(best):
-        return "The best ones find its objects hardly more often than they find those of other images."
-    any_label = hits(replace(truth, label=0 * truth.label), replace(best, label=0 * best.label))
-    by_chance = hits(replace(truth, label=random.permutation(truth.label)))
-    if real < 0.8 * any_label and real - by_chance < 0.2 * (any_label - by_chance):
-        return "The best ones find its objects, but agree with their labels hardly more often than chance."
-    return ""
+def _z(experiment: Experiment, image: Ints, gains: Floats) -> float:
+    """The mean gain of a scene, in its standard errors."""
+    by_scene = np.bincount(experiment.groups[image], gains, experiment.scenes)
+    return float(by_scene.mean() / (by_scene.std() / np.sqrt(len(by_scene)) + 1e-12))

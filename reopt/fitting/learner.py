@@ -1,114 +1,217 @@
-"""Training the learned model on any set of folds."""
+"""Training a variant of the learned method on any set of folds."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakValueDictionary
+
+import numpy as np
 
 from reopt.data.detections import Detections
-from reopt.data.similarity import Similarity
-from reopt.data.truth import Truth
-from reopt.fitting.experiment import FOLDS, Experiment, Without
-from reopt.methods.learn.geometry import Profile
-from reopt.methods.learn.learned import Learned
-from reopt.methods.learn.recipe import Recipe
-from reopt.methods.learn.training import Lesson, add_second_labels, train
-from reopt.metrics import Matches, match
-from reopt.model.model import Rescorer
+from reopt.features.affinity import stacked
+from reopt.features.block import Block, Context, Need
+from reopt.features.feature_set import MOVING_BLOCKS, SCORING_BLOCKS, FeatureSet
+from reopt.features.profile import LabelProfile
+from reopt.fitting.experiment import Experiment, Replicates
+from reopt.fitting.folds import LeftOut
+from reopt.methods.learned import train_learned
+from reopt.methods.moving import train_mover
+from reopt.methods.pooling.pooling import Pooling
+from reopt.methods.pooling.trust import fit_trust
+from reopt.methods.second_labels.second_labels import train_second_labels
+from reopt.methods.training_set import TrainingFeatures, TrainingSet
+from reopt.model.held_out import apply_by_image
+from reopt.model.pipeline import Pipeline
+from reopt.support.arrays import Bools, Floats
 from reopt.support.compiled import in_threads
 from reopt.support.progress import progress
 
-Matrices = tuple[Similarity, ...]
+_stacks: WeakValueDictionary[tuple[object, ...], Floats] = WeakValueDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """What a learner may use and do. The ablation takes one thing away at a time."""
+
+    blocks: tuple[Block, ...] = SCORING_BLOCKS
+    matrices: tuple[int, ...] | None = None
+    """Positions among the experiment's. None is all."""
+    shuffled: bool = False
+    """Whether each S gets the wrong labels, as a control."""
+    pooling: Pooling | None = None
+    """In place of the experiment's sources, of which the map is used only where it helps."""
+    moves: bool = False
 
 
 class Learner:
-    """One variant of the learned model. Calling it gives the model made without some folds, or None."""
+    """Calling it gives the pipeline made without some folds, or the baseline's if nothing can be learned."""
 
-    def __init__(
-        self,
-        experiment: Experiment,
-        name: str,
-        choose: Callable[[Matrices], Matrices] = lambda matrices: matrices,
-        surroundings: bool = True,
-    ) -> None:
-        self.experiment, self.name, self._choose, self._surroundings = experiment, name, choose, surroundings
-        self._made: dict[Without, Rescorer | None] = {}
-        self._scored: dict[Without, Detections] = {}
+    def __init__(self, experiment: Experiment, name: str, variant: Variant) -> None:
+        self.experiment, self.name, self.variant = experiment, name, variant
+        self._made: dict[LeftOut, Pipeline] = {}
 
-    def __call__(self, without: Without) -> Rescorer | None:
-        self.prepare([without])
-        return self._made[without]
+    def __call__(self, left_out: LeftOut) -> Pipeline:
+        self.prepare([left_out])
+        return self._made[left_out]
 
-    def prepare(self, wanted: Iterable[Without]) -> None:
-        """Train several models side by side."""
-        missing = [without for without in wanted if without not in self._made]
-        if not missing:
+    def prepare(self, wanted: Iterable[LeftOut]) -> None:
+        """Train several side by side."""
+        if not (missing := [left_out for left_out in wanted if left_out not in self._made]):
             return
+        experiment = self.experiment
+        _ = experiment.detections  # What the threads share is computed before they start.
+        for left_out in missing:
+            for fold in (None, *experiment.folds.others(left_out)):
+                experiment.affinities(left_out if fold is None else left_out | {fold})
         with progress(f"Training: {self.name}", len(missing)) as advance:
-            # Knowledge may come from a server, so it is fetched here and not in the threads.
-            lessons = [self._lesson(without) for without in missing]
 
-            def make(at: int) -> Rescorer | None:
-                lesson = lessons[at]
-                made = self._train(lesson, missing[at]) if lesson else None
+            def make(left_out: LeftOut) -> Pipeline:
+                made = self._train(left_out)
                 advance(1)
-                return made
+                return experiment.on_scale(made, left_out) if made else experiment.plain
 
-            self._made.update(zip(missing, in_threads(make, range(len(missing))), strict=True))
+            self._made.update(zip(missing, in_threads(make, missing), strict=True))
 
-    def held_out(self, without: Without) -> Detections:
-        """The other folds, each scored by a model made without it and without these."""
-        if without not in self._scored:
-            self.prepare(without | {fold} for fold in range(FOLDS) if fold not in without)
-            self._scored[without] = self.experiment.held_out(self, without)
-        return self._scored[without]
+    @cached_property
+    def held_out(self) -> Detections:
+        """Each image as scored by pipelines that never saw it."""
+        self.prepare(frozenset({fold}) for fold in self.experiment.folds.all)
+        return self.experiment.held_out(self, repeated=True)
 
-    def _train(self, lesson: Lesson, without: Without) -> Rescorer | None:
-        learned = train(lesson)
-        return self._rescorer(learned, without) if learned else None
+    @cached_property
+    def replicates(self) -> Replicates:
+        """Of `held_out`."""
+        return self.experiment.replicates(self.held_out)
 
-    def _rescorer(self, learned: Learned, without: Without) -> Rescorer:
-        return Rescorer(
-            *self.experiment.scope_and_scale(learned, without, learned.recipe.sizes), learned=learned
+    def within(self, left_out: LeftOut) -> Detections:
+        """The same on the other folds alone, by pipelines made without these too."""
+        self.prepare(left_out | {fold} for fold in self.experiment.folds.others(left_out))
+        return self.experiment.held_out(self, left_out)
+
+    def _train(self, left_out: LeftOut) -> Pipeline | None:
+        images = self.experiment.folds.training(left_out)
+        pooling = self.variant.pooling or _sources_that_help(self.experiment, left_out)
+        pooling = pooling and _trusted(self.experiment, pooling, images)
+        training = self._training_set(images, pooling)
+        if not len(training.detections):
+            return None
+        features, mover = self._features(training, left_out), None
+        if self.variant.moves:
+            mover = train_mover(
+                training, features, FeatureSet.of(MOVING_BLOCKS, features.final.context, self.available)
+            )
+        learned = train_learned(training, features, mover)
+        return Pipeline(pooling, learned) if learned else None
+
+    def _training_set(self, images: Bools, pooling: Pooling | None) -> TrainingSet:
+        rows = self.experiment.rows[images[self.experiment.rows.image]]
+        return _training_set(self.experiment, images, pooling.apply(rows) if pooling else rows)
+
+    @cached_property
+    def available(self) -> set[Need]:
+        """What blocks of features can draw on."""
+        experiment = self.experiment
+        brought: dict[Need, bool] = {
+            "sizes": experiment.settings.sizes,
+            "probabilities": experiment.rows.probabilities is not None,
+            "matrices": len(experiment.knowledge) > 0,
+            "pooling": experiment.prepared.sources is not None,
+        }
+        return {need for need, there in brought.items() if there}
+
+    def _features(self, training: TrainingSet, left_out: LeftOut) -> TrainingFeatures:
+        experiment, sources = self.experiment, self.experiment.prepared.sources
+        profile = LabelProfile.of(training.queries, experiment.settings.sizes)
+        channels = (
+            sources.channel_names([each.name for each in experiment.prepared.detectors]) if sources else ()
         )
 
-    def _lesson(self, without: Without) -> Lesson | None:
-        experiment, images = self.experiment, self.experiment.images(without)
-        detections, sizes = experiment.rows(images), experiment.settings.sizes
-        if not len(detections):
-            return None
-        matrices, profile = experiment.matrices(without), Profile.of(detections, sizes)
-        probabilities = detections.probabilities is not None
-        recipe = Recipe(profile, self._choose(matrices), sizes, probabilities, self._surroundings)
-        unseen = {fold: experiment.matrices(without | {fold}) for fold in range(FOLDS) if fold not in without}
-        views = [(images, recipe)]
-        if recipe.matrices and any(each != matrices for each in unseen.values()):
-            views = [
-                (experiment.fold == fold, replace(recipe, matrices=self._choose(each)))
-                for fold, each in unseen.items()
-            ]
-        truth = experiment.truth.take_rows(images[experiment.truth.image])
-        return Lesson(truth, detections, self._match, recipe, views, experiment.settings.seed)
+        def version(without: LeftOut) -> FeatureSet:
+            context = Context(profile, self._affinities(without), channels)
+            return FeatureSet.of(self.variant.blocks, context, self.available)
 
-    def _match(self, truth: Truth, detections: Detections) -> Matches:
-        # A row past a cap may rise above it, so every row needs a target.
-        protocol, uncapped = self.experiment.settings.protocol, len(detections) + 1
-        rows = self.experiment.in_truth_labels(detections)
-        return match(truth, rows, "coco" if protocol == "paper" else protocol, uncapped, areas=False)
+        final = version(left_out)
+        parts = [
+            (experiment.folds.images(fold), version(left_out | {fold}))
+            for fold in experiment.folds.others(left_out)
+        ]
+        same = all(each.context.affinities is final.context.affinities for _, each in parts)
+        return TrainingFeatures(final, [] if same else parts)
+
+    def _affinities(self, left_out: LeftOut) -> Floats:
+        variant, labels, given = (
+            self.variant,
+            len(self.experiment.rows.labels),
+            self.experiment.affinities(left_out),
+        )
+        layers = [given[at] for at in (range(len(given)) if variant.matrices is None else variant.matrices)]
+        key = (self.experiment, variant.shuffled, *map(id, layers))
+        if (stack := _stacks.get(key)) is None:
+            stack = stacked(layers, labels)
+            if variant.shuffled:
+                order = derangement(labels, self.experiment.settings.seed)
+                stack = stack[np.ix_(order, order)]
+            stack = _stacks.setdefault(key, stack)
+        return stack
 
 
 class SecondLabelLearner(Learner):
-    """Adds second labels to another learner's models."""
+    """Adds second labels to another learner's pipelines."""
 
     def __init__(self, first: Learner) -> None:
-        super().__init__(first.experiment, "second labels")
+        super().__init__(first.experiment, "second labels", first.variant)
         self._first = first
 
-    def prepare(self, wanted: Iterable[Without]) -> None:
+    def prepare(self, wanted: Iterable[LeftOut]) -> None:
         wanted = list(wanted)
         self._first.prepare(wanted)
         super().prepare(wanted)
 
-    def _train(self, lesson: Lesson, without: Without) -> Rescorer | None:
-        first = self._first(without)
-        if first is None or first.learned is None:
+    def _train(self, left_out: LeftOut) -> Pipeline | None:
+        first = self._first(left_out)
+        if first.learned is None:
             return None
-        return self._rescorer(add_second_labels(lesson, first.learned), without)
+        training = self._training_set(self.experiment.folds.training(left_out), first.pooling)
+        features = replace(self._features(training, left_out), final=first.learned.features)
+        second = train_second_labels(training, features, first.learned.apply(training.detections))
+        return Pipeline(first.pooling, replace(first.learned, second_labels=second))
+
+
+def derangement(labels: int, seed: int) -> np.ndarray:
+    """A random cycle: with three labels, a plain shuffle would often leave them as they are."""
+    cycle = np.random.default_rng(seed).permutation(labels)
+    return np.roll(cycle, 1)[np.argsort(cycle)]
+
+
+def _training_set(experiment: Experiment, images: Bools, detections: Detections) -> TrainingSet:
+    truth, settings = experiment.truth, experiment.settings
+    assert settings.protocol
+    return TrainingSet(
+        truth[images[truth.image]], detections, settings.protocol, experiment.independence, settings.seed
+    )
+
+
+def _trusted(experiment: Experiment, pooling: Pooling, images: Bools) -> Pooling:
+    rows = pooling.rows(experiment.rows[images[experiment.rows.image]])
+    return replace(pooling, trust=fit_trust(_training_set(experiment, images, rows), pooling.sources))
+
+
+def _sources_that_help(experiment: Experiment, left_out: LeftOut) -> Pooling | None:
+    """All sources, but for those of a map that does no better than equal names on the training folds."""
+    if (sources := experiment.prepared.sources) is None:
+        return None
+    everything = Pooling(sources, np.ones(len(sources), bool))
+    own_label = sources.detector * len(sources.labels) + sources.label
+    needed = ~sources.by_map | ~np.isin(own_label, own_label[~sources.by_map])
+    if needed.all():
+        return everything
+    training = experiment.folds.training(left_out)
+    half = np.where(training, experiment.groups % 2, -1)
+
+    def cross_validated(pooling: Pooling) -> Detections:
+        halves = [Pipeline(_trusted(experiment, pooling, training & (half != at))) for at in (0, 1)]
+        return apply_by_image(experiment.rows, halves, half[:, None])
+
+    by_name = Pooling(sources, needed)
+    gain = experiment.gain(cross_validated(by_name), cross_validated(everything), left_out)
+    return everything if gain.value > (gain.value - gain.low) / 2 else by_name

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 from reopt.data.detections import Detections
 from reopt.data.similarity import Similarity
+from reopt.data.translation import Translation
 from reopt.data.truth import Truth
 from reopt.metrics import Change, OperatingPoint
+from reopt.model.model import Model
+from reopt.model.reasons import Explanation
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from reopt.model.model import Model
-    from reopt.model.reasons import Explanation
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Outcome:
     metrics: dict[str, float]
     change: dict[str, Change]
     control: bool = False
-    """True for the identity and shuffled matrices, which hold no knowledge."""
+    """True for the identity matrix and for shuffled matrices and maps, which hold no knowledge."""
     settings: str = ""
 
 
@@ -36,6 +37,22 @@ class Step:
     over: str
     """The name of the step that this one builds on."""
     added: Change
+    kept: bool = False
+    """Whether the model that was kept is this one."""
+
+
+@dataclass(frozen=True)
+class Shipped:
+    """How a working point did, at IoU 0.5, on images that had no say in it."""
+
+    calibration_error: float | None = None
+    """The expected calibration error, in bins of 0.1 from 0.1 up."""
+    precision: Change | None = None
+    """With its 95% interval."""
+    found: int = 0
+    found_by_detector: int = 0
+    """Objects that the model finds, and that the detector does with one threshold for the same precision."""
+    objects: int = 0
 
 
 @dataclass(frozen=True)
@@ -52,7 +69,7 @@ class Sweep:
 class FitResult:
     """A model, and the evidence for it."""
 
-    model: "Model"
+    model: Model
     verdict: str
     """One sentence: whether to use the model, with the gain and its interval."""
     notes: list[str]
@@ -61,6 +78,7 @@ class FitResult:
     """The metric that was optimised, such as `AP` or `AR100`."""
     recall_name: str
     detector: Outcome
+    """The baseline: the detector, the best of several, or its best plain translation."""
     methods: list[Outcome]
     """Each method that was tried, without the guard."""
     kept: Outcome
@@ -76,7 +94,7 @@ class FitResult:
     rescored: Detections
     """`held_out` in the input's own terms, ready to write, with any rows that were left aside."""
     matrices: list[Similarity]
-    explain: Callable[[int], "list[Explanation]"]
+    explain: Callable[[int], list[Explanation]]
     """Why each row of the truth's image at this position has its `held_out` score."""
     settings: dict[str, Any]
     steps: list[Step] = field(default_factory=list)
@@ -85,6 +103,12 @@ class FitResult:
     knowledge_over_none: Change | None = None
     """What they add over no matrix. Knowledge counts only if it wins both comparisons."""
     sweeps: list[Sweep] = field(default_factory=list)
+    scenes: int = 0
+    """How many independent scenes the truth's images show."""
+    shipped: Shipped | None = None
+    """With `precision` or `calibrated`. Every other figure is of the scores before those."""
+    translation: Translation | None = None
+    """The map that the fit was given."""
     graph: Similarity | None = None
     """The links of the hybrid graph, for the report."""
 
@@ -95,10 +119,12 @@ class FitResult:
             "method": self.model.method,
             "verdict": self.verdict,
             "notes": self.notes,
+            "scenes": self.scenes,
             "metrics": self.kept.metrics,
             "change": asdict(self.kept)["change"],
             "baseline": self.detector.metrics,
             "threshold": {"before": asdict(self.before), "after": asdict(self.after)},
+            "working_point": asdict(self.shipped) if self.shipped else None,
             "methods": [asdict(method) for method in self.methods],
             "steps": [asdict(step) for step in self.steps],
             "knowledge": asdict(self.knowledge) if self.knowledge else None,
@@ -130,6 +156,4 @@ class FitResult:
         return f"<FitResult: {self.verdict}>"
 
     def _repr_html_(self) -> str:
-        from html import escape
-
         return f"<p>{escape(self.verdict)}</p>{self.to_pandas().to_html(float_format='{:.4f}'.format)}"

@@ -18,7 +18,8 @@ class Settings:
     objective: str = "ap"
     guard: bool = True
     """Whether to change nothing where held-out images show no gain."""
-    protocol: str = "coco"
+    protocol: str | None = None
+    """None stands for the truth's own: `lvis` where it has LVIS's lists, and otherwise `coco`."""
     top: int | None = None
     min_score: float | None = None
     """Both cut each image before anything else, in the fit and wherever the model is applied."""
@@ -27,9 +28,16 @@ class Settings:
     sizes: bool = True
     """Whether to use image sizes where they are known."""
     seed: int = 0
+    move_boxes: bool = False
+    """Also correct each box, if held-out images show that this helps."""
+    calibrated: bool = False
+    """Give scores that are the chance of a hit at IoU 0.5."""
+    precision: float | None = None
+    """Keep only the boxes above thresholds that reach this precision."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "protocol", Protocol.named(self.protocol).name)
+        if self.protocol is not None:
+            object.__setattr__(self, "protocol", Protocol.named(self.protocol).name)
         for name, choices in _CHOICES.items():
             object.__setattr__(self, name, getattr(self, name).lower())
             if getattr(self, name) not in choices:
@@ -41,15 +49,18 @@ class Settings:
         for option, score in (("--min-score", self.min_score), ("--threshold", self.threshold)):
             if score is not None and not 0 <= score <= 1:
                 raise SettingError(f"{option} is {score}. It must be a score from 0 to 1.")
+        if self.precision is not None and not 0 < self.precision < 1:
+            raise SettingError(f"--precision is {self.precision}. It must lie between 0 and 1, such as 0.9.")
         if not 0 <= self.seed < 2**31:
             raise SettingError(f"--seed is {self.seed}. It must lie from 0 to {2**31 - 1}.")
-        if self.second_labels and self.method == "paper":
-            raise SettingError("--second-labels belongs to the learned model. Leave out --method paper.")
+        for option, given in (("--second-labels", self.second_labels), ("--move-boxes", self.move_boxes)):
+            if given and self.method == "paper":
+                raise SettingError(f"{option} belongs to the learned model. Leave out --method paper.")
 
     @property
     def recall_name(self) -> str:
         """The protocol's main recall metric."""
-        return Protocol.named(self.protocol).recall_name
+        return Protocol.named(self.protocol or "coco").recall_name
 
     @property
     def metric(self) -> str:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import optuna
 
 from reopt.data.similarity import Similarity
-from reopt.fitting.experiment import FOLDS, Experiment, Without
+from reopt.fitting.experiment import Experiment
+from reopt.fitting.folds import FOLDS, LeftOut
 from reopt.methods.update import Update
 from reopt.metrics import resampled
-from reopt.model.model import Rescorer
+from reopt.model.pipeline import Pipeline
 
 TRIALS = 30
 _MOST_ROWS, _MOST_CELLS = 200_000, 60_000_000
@@ -28,33 +30,31 @@ _SUBSETS = [frozenset(folds) for size in range(3) for folds in combinations(rang
 class Tuner:
     """The best update with one source of S, for any set of training folds."""
 
-    def __init__(self, experiment: Experiment, matrix: Callable[[Without], Similarity]) -> None:
+    def __init__(self, experiment: Experiment, matrix: Callable[[LeftOut], Similarity]) -> None:
         self._experiment, self._matrix = experiment, matrix
-        chances = np.random.default_rng(experiment.settings.seed).random(len(experiment.fold))
-        most = min(_MOST_ROWS, _MOST_CELLS / len(experiment.detections.labels))
-        sample = chances * len(experiment.detections) < most
-        self._rows = experiment.rows(sample)
-        self._weights = np.array([sample & experiment.images(without) for without in _SUBSETS], np.uint8).T
-        self._tried: dict[tuple, dict[Without, float]] = {}
-        self._best: dict[Without, tuple[float, Update]] = {}
-        self._rescorers: dict[Without, Rescorer] = {}
+        most = min(_MOST_ROWS, _MOST_CELLS / len(experiment.rows.labels))
+        sample = experiment.sample(np.ones(len(experiment.groups), bool), most)
+        self._rows = experiment.detections[sample[experiment.detections.image]]
+        self._weights = np.array([sample & experiment.folds.training(each) for each in _SUBSETS], np.uint8).T
+        self._tried: dict[tuple, dict[LeftOut, float]] = {}
+        self._best: dict[LeftOut, tuple[float, Update]] = {}
+        self._pipelines: dict[LeftOut, Pipeline] = {}
 
-    def best(self, without: Without) -> tuple[float, Update]:
+    def best(self, left_out: LeftOut) -> tuple[float, Update]:
         """The objective on the other folds, which alone steer the search, and the update that reaches it."""
-        if without not in self._best:
+        if left_out not in self._best:
             with _quiet_optuna():
-                self._best[without] = self._search(without)
-        return self._best[without]
+                self._best[left_out] = self._search(left_out)
+        return self._best[left_out]
 
-    def __call__(self, without: Without) -> Rescorer:
-        if without not in self._rescorers:
-            update = self.best(without)[1]
-            around = self._experiment.scope_and_scale(update, without, sizes=False)
-            self._rescorers[without] = Rescorer(*around, update=update)
-        return self._rescorers[without]
+    def __call__(self, left_out: LeftOut) -> Pipeline:
+        if left_out not in self._pipelines:
+            tuned = replace(self._experiment.plain, method=self.best(left_out)[1])
+            self._pipelines[left_out] = self._experiment.on_scale(tuned, left_out)
+        return self._pipelines[left_out]
 
-    def _search(self, without: Without) -> tuple[float, Update]:
-        s, settings = self._matrix(without), self._experiment.settings
+    def _search(self, left_out: LeftOut) -> tuple[float, Update]:
+        s, settings = self._matrix(left_out), self._experiment.settings
         most_labels = min(len(s.labels), _MOST_NEIGHBOURS)
         sampler = optuna.samplers.TPESampler(
             seed=settings.seed, n_startup_trials=len(_FIRST_EPSILONS) + _RANDOM_TRIALS
@@ -73,11 +73,11 @@ class Tuner:
                 trial.suggest_int("labels", 1, most_labels, log=True),
                 relabel=settings.relabels,
             )
-            results.append((self._objective(update)[without], update))
+            results.append((self._objective(update)[left_out], update))
             study.tell(trial, results[-1][0])
         return max(results, key=lambda result: (result[0], -abs(result[1].epsilon - 1)))
 
-    def _objective(self, update: Update) -> dict[Without, float]:
+    def _objective(self, update: Update) -> dict[LeftOut, float]:
         """Searches share many trials, so each is matched once and measured on every set of folds."""
         key = (update.s, update.epsilon, update.box_neighbors, update.label_neighbors)
         if key not in self._tried:
@@ -87,8 +87,8 @@ class Tuner:
         return self._tried[key]
 
 
-def describe(update: Update) -> str:
-    """The tuned settings, under the papers' names."""
+def tuned_settings(update: Update) -> str:
+    """The update's settings, under the papers' names."""
     return f"ε={update.epsilon:g} Bk={update.box_neighbors} Lk={update.label_neighbors}"
 
 

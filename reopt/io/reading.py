@@ -51,28 +51,45 @@ def read_pair(
     detections_path: AnyPath,
     labels: LabelsSpec | None = None,
     images: ImagesSpec | None = None,
+    *,
+    other_vocabulary: bool = False,
 ) -> tuple[Truth, Detections]:
-    """Read truth, and detections that are to be compared with it. `labels` names the detector's classes."""
-    reader, truth_path = _Reader(labels, images), Path(truth_path)
+    """Read truth, and detections that are to be compared with it. `labels` names the detector's classes.
+
+    `other_vocabulary` says that those are not the truth's, and will be translated.
+    """
+    reader, truth_path = _Reader(labels, images, other_vocabulary), Path(truth_path)
     first = reader.parse(truth_path, "truth")[1]
     with within_memory(truth_path):
-        truth = as_truth(truth_path, first, reader.labels, reader.images, needs_pixels=True)
+        truth = as_truth(
+            truth_path, first, None if other_vocabulary else reader.labels, reader.images, needs_pixels=True
+        )
     detections = reader.detections(Path(detections_path), truth, first)
+    if other_vocabulary:
+        return truth, detections
     own, label = among(truth.labels, truth.label, detections.labels)
     return replace(truth, labels=own, label=label), detections
 
 
 def read_against(
-    truth: Truth, path: AnyPath, labels: LabelsSpec | None = None, images: ImagesSpec | None = None
+    truth: Truth,
+    path: AnyPath,
+    labels: LabelsSpec | None = None,
+    images: ImagesSpec | None = None,
+    *,
+    other_vocabulary: bool = False,
 ) -> Detections:
     """Read detections with the truth's sizes and ids, and check that the two speak of the same things."""
-    return _Reader(labels, images).detections(Path(path), truth)
+    return _Reader(labels, images, other_vocabulary).detections(Path(path), truth)
 
 
 class _Reader:
     """Reads inputs with what `--labels` and `--images` say."""
 
-    def __init__(self, labels: LabelsSpec | None, images: ImagesSpec | None) -> None:
+    def __init__(
+        self, labels: LabelsSpec | None, images: ImagesSpec | None, other_vocabulary: bool = False
+    ) -> None:
+        self.other_vocabulary = other_vocabulary
         self.labels = None if labels is None else read_labels(labels)
         self.images = None if images is None else read_images(images)
         self.labels_file = None if labels is None or isinstance(labels, Labels) else Path(labels)
@@ -98,7 +115,16 @@ class _Reader:
             raise InputError(truth.origin, f"holds detections. {_ORDER}")
         from_yaml = self.labels_file is not None and suffix_of(self.labels_file) in (".yaml", ".yml")
         with within_memory(path):
-            return as_detections(path, form, parsed, self.labels, self.images, truth, from_yaml=from_yaml)
+            return as_detections(
+                path,
+                form,
+                parsed,
+                self.labels,
+                self.images,
+                truth,
+                from_yaml=from_yaml,
+                same_classes=not self.other_vocabulary,
+            )
 
 
 def _are_swapped(first: Parsed, second: Parsed) -> bool:

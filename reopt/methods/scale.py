@@ -12,7 +12,7 @@ _LEVELS = np.unique(np.concatenate([np.linspace(0, 1, 41), 1 - np.geomspace(0.00
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """A strictly rising map under which any threshold keeps about as many rows as before. AP stays."""
+    """A strictly rising, piecewise linear map of scores. It leaves AP as it is."""
 
     raw: Floats
     score: Floats
@@ -25,8 +25,12 @@ class Scale:
 
     @classmethod
     def matching(cls, raw: Floats, scores: Floats) -> "Scale":
-        """The map that gives `raw`, which lies in 0..1, the distribution of `scores`."""
-        raw = np.sort(raw)[-len(scores) :]  # Second labels add rows, and the weakest go below the old scale.
+        """The map that gives `raw`, which lies in 0..1, the distribution of `scores`.
+
+        Any threshold then keeps about as many rows as before.
+        """
+        # Where one has more rows, as with second labels or merging, its weakest have no counterpart.
+        raw, scores = np.sort(raw)[-len(scores) :], np.sort(scores)[-len(raw) :]
         values, ties = np.unique(scores, return_counts=True)
         # Rows that tied spread up towards the next score, or for ties at 1 from half-way below.
         if values[-1] == 1:

@@ -1,24 +1,32 @@
 """Finding out why scores moved, by asking the model again with one thing taken away."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from reopt.data.detections import Detections, repeats
+from reopt.data.detections import Detections, concatenated, repeats
 from reopt.data.images import ImageId, Images
 from reopt.data.joining.images import image_name, match_images
-from reopt.methods.learn.learned import Learned
-from reopt.methods.learn.queries import Queries, logit, sigmoid
-from reopt.model.model import Model, Rescorer
-from reopt.model.reasons import Explanation, about_other_box, about_topic, effect
+from reopt.features.queries import Queries
+from reopt.methods.pooling.sources import COLUMN
+from reopt.model.held_out import apply_by_image
+from reopt.model.parts import ModelParts
+from reopt.model.pipeline import Pipeline
+from reopt.model.reasons import Cause, Explanation, about_move, about_other_box
 from reopt.support.arrays import Floats, Ints
 from reopt.support.errors import InputError
+from reopt.support.odds import logit, sigmoid
+from reopt.support.wording import with_article
+
+Key = tuple[int, int]
+"""A row's record and label."""
 
 _MOST_REASONS = 3
-_OWN_TOPICS = ("size", "shape", "place", "label", "doubt")
-_LEAST_SHIFT = 0.08
-"""In log-odds. Smaller effects go unsaid."""
+_LEAST_MOVE, _LEAST_EFFECT = 0.02, 0.01
+"""In score. A smaller move gets no reason, and a smaller effect goes unsaid."""
+_SUMMARIES = ("overlap", "peers")
+"""Topics about many other boxes at once, which are named only where single causes explain little."""
 _PAIRS_BUDGET = 10**8
 """Taking one box away costs the square of the image's rows, so in crowds only the best ones are tried."""
 
@@ -36,82 +44,168 @@ def find_image(detections: Detections, image: ImageId | None) -> Ints:
     raise InputError(detections.origin, f"{problem}. Give --image an id or file name that it has{example}.")
 
 
-def explain_image(model: Model, image: Detections) -> list[Explanation]:
-    """An explanation for each row that the model returns for one image, which has the model's labels."""
-    after, rescorer = model.apply(image), model.rescorer
-    reasons = dict(_reasons(rescorer, rescorer.seen(image)[0])) if rescorer else {}
-    given = {row: at for at, row in enumerate(image.row.tolist())}
-    old_names, explained = image.names, []
-    for at, (row, name, added) in enumerate(
-        zip(after.row.tolist(), after.names, repeats(after.row), strict=True)
+def explain_image(
+    model: ModelParts, pipelines: Sequence[Pipeline], image: Detections, weak: Detections | None = None
+) -> list[Explanation]:
+    """An explanation for each row that the mean of these pipelines gives for one image's rows."""
+    point = model.working_point
+
+    def finished(changed: Detections) -> Detections:
+        return replace(point, thresholds=None).apply(changed) if point else changed
+
+    def apply(rows: Detections) -> Detections:
+        return finished(
+            apply_by_image(rows, pipelines, np.tile(np.arange(len(pipelines)), (len(rows.images), 1)))
+        )
+
+    after = apply(image)
+    effects = [*_without_each_box(image, after, apply), *_without_all_others(image, after, apply)]
+    if pipelines[0].learned and len(image):
+        effects += _without_each_topic(pipelines[0], image, after, finished)
+    given = concatenated([image, weak]) if weak else image
+    after = concatenated([after, finished(weak)]) if weak else after
+    position = {row: at for at, row in reversed(list(enumerate(given.row.tolist())))}
+    exact = {key: at for at, key in enumerate(_keys(given))}
+    causes: dict[int, list[tuple[Cause, bool]]] = {}
+    for at, cause, summary in effects:
+        causes.setdefault(at, []).append((cause, summary))
+
+    explained = []
+    for at, (key, name, repeated) in enumerate(
+        zip(_keys(after), after.names, repeats(after.row), strict=True)
     ):
-        was, why = old_names[given[row]], reasons.get(row, ())
+        source, score = exact.get(key, position[key[0]]), float(after.score[at])
+        was, before, old_box = (
+            given.names[source],
+            float(given.score[source]),
+            tuple(given.xywh[source].tolist()),
+        )
+        added, box = bool(repeated) and key not in exact, tuple(after.xywh[at].tolist())
+        why = [] if added else _strongest(causes.get(at, []), before, score)
         if added:
-            why = (f"new: a second label for the {was} of row {row}, since this detector confuses the two",)
+            why = [
+                Cause(
+                    "new", f"is a second label for {with_article(was)}, since the detector confuses the two"
+                )
+            ]
         elif name != was:
-            why = (f"new label: it was {was}, and its neighbours favour {name}", *why)
-        before = None if added else float(image.score[given[row]])
+            why.insert(0, Cause("new", f"was {with_article(was)}, and the boxes near it favour {name}"))
+        elif model.sources and model.sources.by_map[number := given.extra[COLUMN][source]]:
+            words = model.detectors[model.sources.detector[number]].labels.names[
+                model.sources.own_label[number]
+            ]
+            why.insert(0, Cause("new", f"was found as {with_article(words)}"))
+        if not added and (move := about_move(old_box, box)):
+            why.append(Cause("moved", move))
+        if point and point.thresholds is not None and score < (least := point.thresholds[key[1]]):
+            why.append(Cause("down", f"is dropped, since the model keeps {name} from {least:.3g} up"))
+        moved_from = old_box if box != old_box else None
         explained.append(
-            Explanation(row, name, tuple(after.xywh[at].tolist()), before, float(after.score[at]), why)
+            Explanation(
+                key[0],
+                name,
+                box,
+                None if added else before,
+                score,
+                tuple(map(str, why)),
+                tuple(why),
+                moved_from,
+            )
         )
     return explained
 
 
-def _reasons(rescorer: Rescorer, image: Detections) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Each row's record number and reasons."""
-    if not len(image):
+def _keys(detections: Detections) -> list[Key]:
+    return list(zip(detections.row.tolist(), detections.label.tolist(), strict=True))
+
+
+def _strongest(causes: list[tuple[Cause, bool]], before: float, after: float) -> list[Cause]:
+    """The causes that matter most, with those that pull the way that the score went first."""
+    if abs(after - before) < _LEAST_MOVE:
+        return []
+    way = "up" if after > before else "down"
+    ranked = sorted(causes, key=lambda each: -abs(after - (each[0].score_without or 0)))
+    single = [cause for cause, summary in ranked if not summary]
+    along = [cause for cause in single if cause.direction == way]
+    if sum(abs(after - (cause.score_without or 0)) for cause in along) < abs(after - before) / 2:
+        summaries = [cause for cause, summary in ranked if summary and cause.direction == way][:1]
+        along = [cause for cause, _ in ranked if cause in along + summaries]
+    against = [cause for cause in single[:1] if cause.direction != way and along]
+    return (along + against)[:_MOST_REASONS]
+
+
+def _cause(text: str, score: float, without: float) -> Cause:
+    return Cause("up" if score > without else "down", text, score_without=float(without))
+
+
+def _without_each_box(
+    image: Detections, after: Detections, apply: Callable[[Detections], Detections]
+) -> Iterator[tuple[int, Cause, bool]]:
+    """Positions in `after`, each with another box that moves its score."""
+    if len(image) < 2:
         return
-    learned = rescorer.learned and replace(rescorer.learned, second=None)
-    rescorer = replace(rescorer, learned=learned, scope=replace(rescorer.scope, top=None))
-    now = rescorer.apply(image).score
-    others, without_box = _without_each_box(rescorer, image, now)
-    topics, without_topic = (
-        _without_each_topic(learned, image) if learned else ([], np.empty((0, len(image))))
+    others = np.argsort(-image.score, kind="stable")[: max(min(_PAIRS_BUDGET // len(image) ** 2, 100), 1)]
+    stays = image.row != image.row[others, None]
+    results = apply(image.take_images(np.zeros(len(others), np.int64))[stays.ravel()])
+    place = {key: at for at, key in enumerate(_keys(after))}
+    own = {row: at for at, row in enumerate(image.row.tolist())}
+    for copy, key, without in zip(
+        results.image.tolist(), _keys(results), results.score.tolist(), strict=True
+    ):
+        if (at := place.get(key)) is not None and abs(after.score[at] - without) >= _LEAST_EFFECT:
+            text, other = about_other_box(image, own[key[0]], others[copy])
+            yield at, replace(_cause(text, after.score[at], without), other=other), False
+
+
+def _without_all_others(
+    image: Detections, after: Detections, apply: Callable[[Detections], Detections]
+) -> Iterator[tuple[int, Cause, bool]]:
+    """The same for all other boxes at once."""
+    if len(image) < 2:
+        return
+    apart = replace(
+        image, images=image.images.take(np.zeros(len(image), np.int64)), offsets=np.arange(len(image) + 1)
     )
-    without = np.concatenate([without_box, rescorer.scale(without_topic)])
-    shifts, moves = logit(now) - logit(without), logit(now) - logit(image.score)
-    for at, move in enumerate(moves.tolist()):
-        # What pulled the way that the score went comes first.
-        order = np.argsort(-np.abs(shifts[:, at]) * np.where(shifts[:, at] * move > 0, 3, 1), kind="stable")
-        causes = [cause for cause in order.tolist() if abs(shifts[cause, at]) > _LEAST_SHIFT][:_MOST_REASONS]
-        causes.sort(key=lambda cause: -abs(now[at] - without[cause, at]))
-        phrases = [
-            effect(now[at], without[cause, at])
-            + (
-                about_other_box(image, at, others[cause])
-                if cause < len(others)
-                else about_topic(topics[cause - len(others)], image, at, learned, shifts[cause, at] > 0)
+    results, place = apply(apart), {key: at for at, key in enumerate(_keys(after))}
+    best = np.argsort(-image.score, kind="stable")[:3].tolist()
+    for key, without in zip(_keys(results), results.score.tolist(), strict=True):
+        if (at := place.get(key)) is not None and abs(after.score[at] - without) >= _LEAST_EFFECT:
+            named = [
+                with_article(image.labels.names[image.label[other]])
+                for other in best
+                if image.row[other] != key[0]
+            ][:2]
+            more = [f"{len(image) - 1 - len(named)} more"] * (len(image) - 1 > len(named))
+            yield (
+                at,
+                _cause(f"shares the picture with {' and '.join(named + more)}", after.score[at], without),
+                True,
             )
-            for cause in causes
-        ]
-        rest = move - shifts[causes, at].sum()
-        if (
-            (causes or abs(move) > _LEAST_SHIFT)
-            and abs(rest) > _LEAST_SHIFT / 2
-            and rest * move > move**2 / 2
-        ):
-            without_rest = sigmoid(logit(now[at]) - rest) if causes else image.score[at]
-            phrases.insert(
-                0, effect(now[at], float(without_rest)) + about_topic("rest", image, at, learned, move > 0)
-            )
-        yield int(image.row[at]), tuple(phrases)
 
 
-def _without_each_box(rescorer: Rescorer, image: Detections, now: Floats) -> tuple[list[int], Floats]:
-    """Rows that were tried, and for each the image's scores when it is not there."""
-    rows = len(image)
-    others = np.argsort(-image.score, kind="stable")[: max(min(_PAIRS_BUDGET // rows**2, 100), 1)]
-    stays = np.arange(rows) != others[:, None]
-    copies = image.take_images(np.zeros(len(others), np.int64)).take_rows(stays.ravel())
-    scores = np.tile(now, (len(others), 1))
-    scores[stays] = rescorer.apply(copies).score
-    return others.tolist(), scores
+def _without_each_topic(
+    pipeline: Pipeline, image: Detections, after: Detections, finished: Callable[[Detections], Detections]
+) -> Iterator[tuple[int, Cause, bool]]:
+    """The same for each topic that can be put in words, with its features set to their training average."""
+    learned, candidates = pipeline.learned, pipeline.candidates(image)
+    assert learned
+    queries, names = Queries.own(candidates), learned.features.names
+    features, topics = learned.features.compute(queries), np.array([name.partition(":")[0] for name in names])
 
+    def log_odds(given: Floats) -> Floats:
+        chance = learned.scorer.chance(given)
+        return logit(
+            finished(replace(candidates, score=pipeline.scale(chance) if pipeline.scale else chance)).score
+        )
 
-def _without_each_topic(learned: Learned, image: Detections) -> tuple[list[str], Floats]:
-    """Topics, and for each the rows' chances when its features are set to the training average."""
-    features = learned.recipe.describe(image, Queries.own(image))
-    topic_of = np.array([name.partition(":")[0] for name in learned.recipe.names])
-    topics = [topic for topic in dict.fromkeys(topic_of.tolist()) if topic in _OWN_TOPICS or topic[0] == "S"]
-    blanked = [np.where(topic_of == topic, learned.judge.network.mean, features) for topic in topics]
-    return topics, sigmoid(np.array([learned.judge.log_odds(each) for each in blanked]))
+    now, place = log_odds(features), {key: at for at, key in enumerate(_keys(after))}
+    for topic, wording in (each for block in learned.features.blocks for each in block.wording.items()):
+        shift = log_odds(np.where(topics == topic, learned.scorer.network.mean, features)) - now
+        for row, key in enumerate(_keys(candidates)):
+            if (at := place.get(key)) is None:
+                continue
+            without = float(sigmoid(logit(after.score[at]) + shift[row]))
+            if abs(after.score[at] - without) >= _LEAST_EFFECT:
+                values = dict(zip(names, features[row].tolist(), strict=True))
+                if text := wording(queries[row : row + 1], learned.features.context, values):
+                    yield at, _cause(text, after.score[at], without), topic in _SUMMARIES

@@ -2,129 +2,127 @@
 
 import hashlib
 import logging
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
+
+import numpy as np
 
 from reopt.data.detections import Detections, concatenated
 from reopt.data.images import ImageId
-from reopt.data.joining.join import join
-from reopt.data.labels import Labels
-from reopt.data.similarity import Similarity
-from reopt.methods.learn.learned import Learned
-from reopt.methods.scale import Scale
-from reopt.methods.update import Update, cut, refuse_improbable
-from reopt.model.scope import Scope
+from reopt.data.several import one_after_another
+from reopt.model import stored
+from reopt.model.explain import Explanation, explain_image, find_image
+from reopt.model.held_out import apply_by_image
+from reopt.model.inputs import AnyDetections, Input, check_outputs, in_fitted_order
+from reopt.model.parts import ModelParts
+from reopt.support.errors import InputError
 from reopt.support.files import AnyPath, write_bytes
-
-if TYPE_CHECKING:
-    from reopt.model.reasons import Explanation
+from reopt.support.wording import counted
 
 log = logging.getLogger(__name__)
 
+Method = Literal["none", "paper", "learned", "calibration", "thresholds"]
 
-@dataclass(frozen=True, eq=False)
-class Rescorer:
-    """A learned model or a tuned update, with the input that it suits and the scale of its output."""
-
-    scope: Scope
-    scale: Scale
-    learned: Learned | None = None
-    update: Update | None = None
-
-    def __post_init__(self) -> None:
-        if (self.learned is None) == (self.update is None):
-            raise ValueError("it must hold either a learned model or an update")
-
-    @property
-    def matrices(self) -> tuple[Similarity, ...]:
-        """The knowledge that it uses."""
-        return self.learned.recipe.matrices if self.learned else (self.update.s,) if self.update else ()
-
-    def seen(self, detections: Detections) -> tuple[Detections, Detections | None]:
-        """The rows that it re-scores, and any that are too weak for it and stay as they are."""
-        if detections.probabilities is not None and not self.scope.probabilities:
-            detections = replace(detections, probabilities=None)
-        detections = cut(detections, self.scope.top, self.scope.min_score)
-        weak = detections.score < self.scope.floor
-        return (detections.take_rows(~weak), detections.take_rows(weak)) if weak.any() else (detections, None)
-
-    def apply(self, detections: Detections) -> Detections:
-        """Re-score detections that have the model's labels."""
-        seen, weak = self.seen(detections)
-        method = self.learned or self.update
-        assert method
-        changed = method.apply(seen)
-        changed = replace(changed, score=self.scale(changed.score))
-        return changed if weak is None else concatenated([changed, weak])
+_FRAMES_CHECKED = (10, 100)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(ModelParts):
     """What `fit` keeps. An image gets the same scores alone as in a batch."""
 
-    labels: Labels
-    """The detector's classes, with the ids that its files use."""
-    rescorer: Rescorer | None = None
-    """None for a model that changes nothing."""
-    held_out: dict[str, Any] = field(default_factory=dict)
-    """The verdict, figures and settings of its fit."""
+    @property
+    def method(self) -> Method:
+        """Which method was kept. The last two are a working point on the detector's own scores."""
+        if self.pipeline.method:
+            return "learned" if self.pipeline.learned else "paper"
+        point = self.working_point
+        return "none" if point is None else "calibration" if point.thresholds is None else "thresholds"
 
     @property
-    def method(self) -> Literal["none", "paper", "learned"]:
-        """Which method was kept."""
-        return "none" if self.rescorer is None else "learned" if self.rescorer.learned else "paper"
-
-    @property
-    def needs_sizes(self) -> bool:
-        """Whether it refuses to run without image sizes."""
-        return self.rescorer is not None and self.rescorer.scope.sizes
+    def moves_boxes(self) -> bool:
+        """Whether its boxes may differ from the detector's."""
+        learned, pooling = self.pipeline.learned, self.pipeline.pooling
+        return bool((learned and learned.mover) or (pooling and pooling.fuses))
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the model's content."""
-        from reopt.model.stored import encode
+        return hashlib.sha256(stored.encode(self, self.method)).hexdigest()
 
-        return hashlib.sha256(encode(self)).hexdigest()
-
-    def apply(self, detections: Detections) -> Detections:
-        """Re-score detections that already have the model's labels, without any check."""
-        return self.rescorer.apply(detections) if self.rescorer else detections
-
-    def rescore(self, detections: Detections, ignore_unknown: bool = False) -> Detections:
+    def rescore(
+        self, detections: AnyDetections, ignore_unknown: bool = False, *, check: bool = True
+    ) -> Detections:
         """Re-score detections as they were read or adapted, ready to be written back or drawn.
 
+        A model of several detectors takes a list in the order of its fit, or a dict by their names.
         Rows of classes that the model lacks are an error, or with `ignore_unknown` stay as they are.
+        `check` refuses a batch that is plainly another detector's.
         """
-        joined = join(detections, self.labels, ignore_unknown=ignore_unknown)
-        if joined.aside:
-            log.info("%s", joined.aside)
-        if self.rescorer is None:
-            return joined.original
-        self._check(joined.detections)
-        return joined.restore(self.apply(joined.detections))
+        given = Input.of(self, in_fitted_order(self.detectors, detections), ignore_unknown)
+        if given.joined and given.joined.aside:
+            log.info("%s", given.joined.aside)
+        if given.joined and self.method == "none":
+            return given.originals[0]
+        if check and given.parts:
+            self._check_habits(given.parts)
+        return given.finished(self, self.apply(given.rows))
+
+    def apply(self, rows: Detections) -> Detections:
+        """The pipeline's result for rows that are joined already. Fitted images get their held-out scores."""
+        found = self.fitted_images.find(rows) if self.fitted_images else None
+        if found is None or self.fitted_images is None:
+            return self.pipeline.apply(rows)
+        fitted = found >= 0
+        if len(found) > 1:
+            log.info("%s took part in the fit, and so get held-out scores.", counted(fitted.sum(), "image"))
+        chosen = np.where(fitted[:, None], self.fitted_images.chosen[found], -1)
+        held_out = apply_by_image(rows, self.fitted_images.pipelines, chosen)
+        return (
+            held_out
+            if fitted.all()
+            else concatenated([held_out, self.pipeline.apply(rows[~fitted[rows.image]])])
+        )
 
     def explain(
-        self, detections: Detections, image: ImageId | None = None, ignore_unknown: bool = False
-    ) -> "list[Explanation]":
+        self, detections: AnyDetections, image: ImageId | None = None, ignore_unknown: bool = False
+    ) -> list[Explanation]:
         """Why each box of one image goes up or down. `image` is its id or file name; one frame needs none."""
-        from reopt.model.explain import explain_image, find_image
-
-        one = detections.take_images(find_image(detections, image))
-        joined = join(one, self.labels, ignore_unknown=ignore_unknown).detections
-        self._check(joined)
-        return explain_image(self, joined)
+        given = Input.of(self, in_fitted_order(self.detectors, detections), ignore_unknown)
+        at = find_image(given.rows, image)
+        rows, weak = given.rows.take_images(at), given.weak and given.weak.take_images(at)
+        found = self.fitted_images.find(rows) if self.fitted_images else None
+        pipelines = [self.pipeline]
+        if found is not None and self.fitted_images:
+            pipelines = [self.fitted_images.pipelines[each] for each in self.fitted_images.chosen[found[0]]]
+        return explain_image(self, pipelines, rows, weak)
 
     def save(self, path: AnyPath) -> None:
         """Write the model as one JSON file."""
-        from reopt.model.stored import encode
+        write_bytes(path, stored.encode(self, self.method))
 
-        write_bytes(path, encode(self))
+    @cached_property
+    def _first_frames(self) -> list[list[Detections]]:
+        return []
 
-    def _check(self, detections: Detections) -> None:
-        if self.rescorer:
-            refuse_improbable(detections)
-            self.rescorer.scope.check(detections)
+    def _check_habits(self, parts: list[Detections]) -> None:
+        """A batch is refused. A frame says too little, so a loop's first ones are checked together."""
+        if len(parts[0].images) > 1:
+            check_outputs(self.detectors, parts)
+        elif len(frames := self._first_frames) < max(_FRAMES_CHECKED):
+            frames.append(parts)
+            if len(frames) in _FRAMES_CHECKED:
+                try:
+                    check_outputs(
+                        self.detectors, [one_after_another(each) for each in zip(*frames, strict=True)]
+                    )
+                except InputError as error:  # Stopping a video on the word of one scene would be worse.
+                    log.warning("Over its first %d frames, %s", len(frames), error)
 
     def __repr__(self) -> str:
         return f"<Model: {self.method}, {len(self.labels):,} labels>"
+
+
+def load_model(path: AnyPath) -> Model:
+    """Read a model that `fit` or `run` wrote, in this or any earlier release."""
+    return stored.load(path, Model)

@@ -30,11 +30,6 @@ def kernel(function: Function) -> Function:
     return cast(Function, _compile(function))
 
 
-def lean_kernel(function: Function) -> Function:
-    """A kernel that makes no array, so needs no reference counts. Those took a third of the JSON scan."""
-    return cast(Function, _compile(function, _nrt=False, forceinline=True))
-
-
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES) -> list[Result]:
     """`work` on each item, on all cores. An error or Ctrl-C cancels the items not yet begun."""
     pool = ThreadPoolExecutor(threads)

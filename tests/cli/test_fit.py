@@ -21,22 +21,19 @@ def fit(folder):
     return run("reopt", "fit", *arguments, cwd=folder)
 
 
-def test_fit_suggests_a_command_that_works(folder, fit):
+def test_fit_suggests_a_command_for_new_detections_that_works(folder, fit):
     assert "Use the learned model: it raised AP" in fit.stdout
     assert "Score ≥ 0.3" in fit.stdout
     assert "did not train on" in fit.stdout
-    run(*fit.stderr.rpartition("Next: ")[2].split(), cwd=folder)
-    before, after = (json.loads((folder / name).read_text()) for name in ("detections0.json", "better.json"))
+    truth, new = write_scenes(folder, seed=7)
+    suggested = fit.stderr.rpartition("on new detections: ")[2]
+    done = run(
+        *suggested.replace("NEW_DETECTIONS", new.name).replace("NEW_IMAGES", truth.name).split(), cwd=folder
+    )
+    before, after = (json.loads(path.read_text()) for path in (new, folder / "better.json"))
     assert [row | {"score": 0} for row in after] == [row | {"score": 0} for row in before]
     done = run(
-        "reopt",
-        "evaluate",
-        "truth0.json",
-        "better.json",
-        "--baseline",
-        "detections0.json",
-        "--json",
-        cwd=folder,
+        *done.stderr.rpartition("labelled: ")[2].replace("TRUTH", truth.name).split(), "--json", cwd=folder
     )
     assert json.loads(done.stdout)["change"]["AP"]["low"] > 0.03
 
@@ -100,6 +97,9 @@ def test_rescore_passes_every_setting_to_the_update(folder):
             "rescore detections0.json --model model.json --images truth0.json -o model.json",
             "replace the input",
         ),
+        ("rescore detections0.json --s S.csv --s S.csv --epsilon 1 -o x.json", "takes one --s"),
+        ("rescore detections0.json truth0.json --model model.json -o x.json", "output of 1 detector"),
+        ("fit truth0.json detections0.json detections0.json -o x.json", "given twice"),
         ("fit truth0.json detections0.json --s S.csv -o S.csv", "replace the input"),
         ("fit truth0.json detections0.json -o .", "replace the input"),
         ("fit truth0.json detections0.json -o S.csv/model.json", "lies below one"),

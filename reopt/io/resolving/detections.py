@@ -32,8 +32,12 @@ def as_detections(
     truth: Truth | None,
     *,
     from_yaml: bool,
+    same_classes: bool,
 ) -> Detections:
-    """`from_yaml` says that `labels` are Ultralytics', whose JSON has counted from 0 and also from 1."""
+    """`from_yaml` says that `labels` are Ultralytics', whose JSON has counted from 0 and also from 1.
+
+    `same_classes` says that the detector's are the truth's.
+    """
     origin, score = str(path), _scores(path, parsed)
     refuse_unusable(parsed.xywh, "box", origin, parsed.records.where)
     either_way = from_yaml and form == "coco" and parsed.labels.numbering is Numbering.IDS
@@ -54,7 +58,9 @@ def as_detections(
         images = described_by(images, truth.images, comparison.found, rename=True)
         order = np.argsort(comparison.found, kind="stable")  # So that joining to the truth moves no row.
         needed = comparison.found >= 0
-        if better := better_numbering(comparison, labels, may_differ=labels is None or either_way):
+        if same_classes and (
+            better := better_numbering(comparison, labels, may_differ=labels is None or either_way)
+        ):
             own, known = replace(own, numbering=Numbering.IDS), better
     elif either_way and labels is not None and _counts_from_one(path, parsed, labels):
         own = replace(own, numbering=Numbering.ULTRALYTICS)
@@ -78,7 +84,7 @@ def as_detections(
     refuse_track_ids(detections)
     if known is not None:
         detections = with_labels(detections, known, stated=True)
-    if truth is not None:
+    if truth is not None and same_classes:
         detections = with_labels(detections, truth.labels, stated=False)
     return replace(detections, source=Source(form, path.resolve(), parsed, images, detections.labels))
 

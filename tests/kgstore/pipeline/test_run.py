@@ -1,5 +1,4 @@
 import json
-import logging
 import subprocess
 from dataclasses import replace
 
@@ -9,12 +8,11 @@ import pytest
 
 import kgstore
 import reopt
-from kgstore.pipeline.background import Background, twins
 from kgstore.pipeline.demo import write_synthetic
 from reopt import Images
 from reopt.data.joining.join import join
 from tests.commands import command_line, run
-from tests.synthetic import frequency, in_file_order, pair, write_scenes
+from tests.synthetic import fitted, frequency, in_file_order, pair, write_scenes
 
 
 def renamed(truth):
@@ -76,7 +74,7 @@ def test_exported_matrices_need_no_server_and_a_rerun_keeps_them(tmp_path):
     content = matrix.read_bytes()
     arguments = [truth, found, "--s", matrix, "--method", "paper", "-o", tmp_path / "out"]
     done = run("reopt", "run", *arguments, KGSTORE_HOME=tmp_path / "home")
-    assert "update, mine S" in done.stdout
+    assert all(f"update, {name} S" in done.stdout for name in ("mine", "frequency", "hybrid"))
     assert matrix.read_bytes() == content
     assert not (tmp_path / "home").exists()
     again = run("reopt", "run", truth, tmp_path / "out/rescored.json", *arguments[2:], ok=False)
@@ -86,6 +84,7 @@ def test_exported_matrices_need_no_server_and_a_rerun_keeps_them(tmp_path):
 def test_results_are_saved_though_nobody_reads_the_output(tmp_path):
     reopt.write_similarity(frequency(), tmp_path / "S.csv")
     reopt.write_similarity(frequency(), tmp_path / "out/s/earlier.csv")
+    (tmp_path / "out/metrics.json").write_text('{"verdict": "An earlier run\'s."}')
     arguments = [*write_scenes(tmp_path, 40), "--s", "S.csv", "--method", "learned", "-o", "out"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command_line("reopt", "run", *arguments), cwd=tmp_path, **pipes) as process:
@@ -96,32 +95,23 @@ def test_results_are_saved_though_nobody_reads_the_output(tmp_path):
     assert "Traceback" not in said
 
 
-def test_twins_are_found_by_name_or_by_their_boxes():
-    truth = pair()[0]
-    some = truth.take_images(np.array([5, 2]))
-    assert twins(replace(some, xywh=some.xywh + 1), truth).tolist() == [5, 2]
-    assert twins(renamed(some), truth).tolist() == [5, 2]
-    assert (twins(renamed(pair(500, seed=99)[0]), truth) == -1).all()
-
-
-def test_background_images_that_are_in_the_truth_stay_out_of_what_scores_them(caplog):
-    caplog.set_level(logging.INFO)
-    truth, training = pair()[0], np.arange(200) < 150
-    background = Background(
-        truth.take_images(np.arange(200)), [renamed(truth.take_images(np.arange(100, 200)))], None
-    )
-    expected = kgstore.Counts.of(truth.take_images(np.arange(100, 150)))
-    np.testing.assert_array_equal(background.counts(training).pairs, expected.pairs)
-    assert "100 images" in caplog.text
-
-
-def test_the_truth_as_background_is_the_same_as_none(store):
-    truth, found = pair(120)
-    none, itself = (
-        kgstore.run(truth, found, each, store=store, method="learned") for each in ((), renamed(truth))
-    )
-    assert none.model.method == "learned"
+def test_the_truth_as_background_or_a_runs_own_matrices_are_the_same_as_none(tmp_path):
+    truth, found = pair(40)
+    options = {"store": kgstore.connect(home=tmp_path), "method": "learned", "guard": False}
+    none, itself = (kgstore.run(truth, found, each, **options) for each in ((), renamed(truth)))
     np.testing.assert_array_equal(in_file_order(none.rescored), in_file_order(itself.rescored))
+    assert not list(tmp_path.iterdir())  # An empty store is not worth starting.
+
+
+@pytest.mark.parametrize(
+    "name", ["metrics.json", "model.json", "report.html", "rescored.json", "s/hybrid.csv"]
+)
+def test_another_tools_file_is_never_replaced(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text('{"iteration": 19, "loss": 0.4}')
+    with pytest.raises(reopt.InputError, match=f"{name}: is not from an earlier run"):
+        reopt.save_run(fitted(), tmp_path)
+    assert [path.read_text() for path in tmp_path.rglob("*.*")] == ['{"iteration": 19, "loss": 0.4}']
 
 
 def test_a_real_detector_gains_and_pycocotools_agrees(data):
@@ -144,4 +134,6 @@ def test_second_labels_do_no_harm_among_many_rare_classes(data):
         replace(each, labels=labels, label=15 * each.label + split[each.image, each.label])
         for each in (truth, found)
     )
-    assert reopt.fit(truth, found, second_labels=True).steps[1].added.value > -0.0008
+    result = reopt.fit(truth, found, second_labels=True, guard=False)
+    assert len(result.held_out) > 1.1 * len(found)
+    assert result.steps[1].added.value > -0.0008

@@ -1,24 +1,32 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pycocotools.mask import iou
 
-from reopt import Similarity
-from reopt.methods.learn.affinity import affinity
-from reopt.methods.learn.geometry import Profile
-from reopt.methods.learn.proposals import Confusions, propose
-from reopt.methods.learn.queries import Queries
-from reopt.methods.learn.recipe import Recipe
-from tests.scenes import detections_of, random_scenes, truth_of
+from reopt.features.affinity import affinity, stacked
+from reopt.features.block import Context
+from reopt.features.feature_set import MOVING_BLOCKS, SCORING_BLOCKS, FeatureSet
+from reopt.features.profile import LabelProfile
+from reopt.features.queries import Queries
+from tests.scenes import detections_of, random_scenes
 
-NAMES = ("class 0", "class 1", "class 2")
-S = Similarity(NAMES, np.array([[9, 5, 0], [5, 9, 1], [0, 1, 9]]))
+S = np.array([[9, 5, 0], [5, 9, 1], [0, 1, 9]])
+
+
+def feature_set(detections):
+    context = Context(LabelProfile.of(Queries.own(detections), sizes=True), stacked([affinity(S)], 3))
+    return FeatureSet.of(SCORING_BLOCKS + MOVING_BLOCKS, context, {"matrices", "sizes"})
 
 
 def features(detections):
-    recipe = Recipe(Profile.of(detections, sizes=False), (S,), sizes=False, probabilities=False)
-    return dict(zip(recipe.names, recipe.describe(detections, Queries.own(detections)).T, strict=True))
+    detections = replace(
+        detections, images=replace(detections.images, sizes=np.full((len(detections.images), 2), 100))
+    )
+    chosen = feature_set(detections)
+    return dict(zip(chosen.names, chosen.compute(Queries.own(detections)).T, strict=True))
 
 
 @given(st.integers(0, 10**6))
@@ -33,15 +41,19 @@ def test_overlap_and_rank_equal_pycocotools_iou(seed):
         found.label[:, None] == found.label,
     )
     columns = features(found)
-    kinds = {"better twin": better & same, "worse twin": ~better & same, "better rival": better & ~same}
+    kinds = {
+        "stronger, same label": better & same,
+        "weaker, same label": ~better & same,
+        "stronger, other label": better & ~same,
+    }
     for kind, chosen in kinds.items():
         np.testing.assert_allclose(
-            columns[f"overlap:{kind} iou"], (overlaps * chosen * together).max(axis=1), atol=1e-6
+            columns[f"overlap: {kind}, IoU"], (overlaps * chosen * together).max(axis=1), atol=1e-6
         )
         mass = (overlaps * chosen * together) @ found.score
-        np.testing.assert_allclose(columns[f"overlap:{kind} mass"], np.log(mass + 0.01), atol=1e-5)
-    np.testing.assert_allclose(np.expm1(columns["image:rank"]), (better & together).sum(axis=1), atol=1e-4)
-    np.testing.assert_allclose(np.expm1(columns["image:mass"]), together @ found.score, atol=1e-4)
+        np.testing.assert_allclose(columns[f"overlap: {kind}, mass"], np.log(mass + 0.01), atol=1e-5)
+    np.testing.assert_allclose(np.expm1(columns["image: rank"]), (better & together).sum(axis=1), atol=1e-4)
+    np.testing.assert_allclose(np.expm1(columns["image: mass"]), together @ found.score, atol=1e-4)
 
 
 @given(
@@ -60,26 +72,32 @@ def test_support_counts_company_and_not_rivals():
     columns = features(
         detections_of([(0, 0, here, 0.5), (0, 1, there, 1.0), (0, 1, there, 0.9), (0, 2, here, 0.4)])
     )
-    friend, stranger = affinity(S)[0, 1:]
+    friend, stranger = affinity(S)[0, 1:].tolist()
     assert friend > 0 > stranger
-    assert columns["S0:mean"][0] == pytest.approx(friend / 1.3)
-    assert columns["S0:rivals"][0] == pytest.approx(0.4 * stranger / 0.5)
+    assert columns["S1: mean"][0] == pytest.approx(friend / 1.3)
+    assert columns["S1: same place"][0] == pytest.approx(0.4 * stranger / 0.5)
 
 
 def test_affinity_ignores_the_scale_of_s():
-    np.testing.assert_array_equal(affinity(S), affinity(Similarity(NAMES, 1e-9 * S.values**3)))
-    assert not affinity(Similarity.identity(NAMES)).any()
+    np.testing.assert_array_equal(affinity(S), affinity(1e-9 * S**3))
+    assert not affinity(np.eye(3)).any()
 
 
-def test_proposals_follow_confusions_and_never_repeat_a_label_of_the_box():
-    box = [0, 0, 10, 10]
-    truth = truth_of([(image, 2, box) for image in range(30)], images=30)
-    found = detections_of(
-        [(image, label, box, 0.9 - label / 2) for image in range(30) for label in (0, 1)], images=30
+def test_neighbours_vote_outwards_for_each_side():
+    columns = features(detections_of([(0, 0, [20, 20, 40, 40], 0.9), (0, 0, [16, 20, 44, 38], 0.8)]))
+    votes = [columns[f"votes: weaker, {side}"][0] for side in ("left", "top", "right", "bottom")]
+    weight = np.exp(columns["votes: weaker, weight"][0]) - 0.01
+    assert votes == pytest.approx(np.array([0.1, 0, 0, -0.05]) * weight / (weight + 0.05))
+
+
+def test_features_are_chosen_by_name_and_their_needs_follow():
+    found = detections_of([(0, 0, [0, 0, 10, 30], 0.5), (0, 1, [50, 50, 10, 10], 1.0)])
+    context = feature_set(replace(found, images=replace(found.images, sizes=[[99, 99]]))).context
+    chosen = FeatureSet(("image: rows", "size: height"), context)
+    np.testing.assert_allclose(np.exp(chosen.compute(Queries.own(found))), [[2, 30], [2, 10]], rtol=1e-6)
+    assert (chosen.needs, FeatureSet(("place: top", "S1: best"), context).needs) == (
+        set(),
+        {"sizes", "matrices"},
     )
-    confusions = Confusions.of(truth, found, np.ones(len(found), bool))
-    assert (confusions.detected.tolist(), confusions.actual.tolist()) == ([0, 1], [2, 2])
-    assert confusions.count.tolist() == [30, 30]
-    proposals = propose(found, confusions.rates(np.zeros((3, 3, 0))), confusions.rarity, 0.0)
-    assert proposals.source.tolist() == list(range(0, 60, 2))
-    assert set(proposals.label.tolist()) == {2}
+    with pytest.raises(ValueError, match="unknown feature, 'colour'"):
+        FeatureSet(("colour",), context)

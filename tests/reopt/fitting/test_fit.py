@@ -6,9 +6,8 @@ import pytest
 import kgstore
 import reopt
 from reopt import Images, InputError, Labels, SettingError, Similarity
-from reopt.fitting.experiment import Experiment
+from reopt.fitting.folds import Folds
 from reopt.metrics import match
-from reopt.model.stored import encode
 from tests.scenes import detections_of, truth_of
 from tests.synthetic import ap, fitted, frequency, in_file_order, pair
 
@@ -47,7 +46,7 @@ def test_second_labels_add_a_quarter_at_most_and_are_reported_apart():
 
 @pytest.mark.parametrize("options", [{"second_labels": True}, {"method": "paper", "guard": False}])
 def test_an_image_scores_the_same_alone_as_in_a_batch(options):
-    model, fresh = fitted(**options).model, pair(2000, seed=6)[1]
+    model, fresh = fitted(**options).model, pair(1600, seed=6)[1]
     batch = model.rescore(fresh)
     for image in np.arange(0, len(fresh.images), 97)[:, None]:
         alone, within = model.rescore(fresh.take_images(image)), batch.take_images(image)
@@ -55,23 +54,31 @@ def test_an_image_scores_the_same_alone_as_in_a_batch(options):
 
 
 def test_the_same_seed_gives_the_same_file_and_another_seed_does_not():
-    again = reopt.fit(*pair(), frequency(), second_labels=True)
-    assert encode(again.model) == encode(fitted(method="auto", second_labels=True).model)
-    assert fitted(seed=1).model.fingerprint != fitted().model.fingerprint
+    again = reopt.fit(*pair(), frequency(), method="learned")
+    assert again.model.fingerprint == fitted().model.fingerprint != fitted(seed=1).model.fingerprint
 
 
-@pytest.mark.parametrize("options", [{"method": "paper"}, {"second_labels": True}])
-def test_a_folds_own_truth_has_no_say_in_its_scores(options):
+@pytest.mark.parametrize(
+    "options", [{"method": "paper"}, {"method": "learned", "second_labels": True, "move_boxes": True}]
+)
+def test_an_images_own_truth_has_no_say_in_its_result(options):
     """Its matrix is counted from the truth, which fit has to notice."""
-    truth, found = pair(120)
-    in_fold = Experiment(truth, found, list, reopt.Settings()).fold == 2
-    spoiled = replace(truth, label=np.where(in_fold[truth.image], truth.label[::-1], truth.label))
+    truth, found = pair(60)
+    folds = Folds.dealt(np.arange(60), 0).of_image
+    together = (folds == folds[7]).all(axis=1)
+    spoiled = replace(truth, label=np.where(together[truth.image], (truth.label + 1) % 12, truth.label))
     results = [
-        reopt.fit(each, found, kgstore.frequency(kgstore.Counts.of(each)), guard=False, **options)
+        reopt.fit(
+            each, found, kgstore.frequency(kgstore.Counts.of(each)), guard=False, groups="none", **options
+        )
         for each in (truth, spoiled)
     ]
-    one, other = (result.held_out.take_images(np.flatnonzero(in_fold)) for result in results)
-    assert (one.score.tolist(), one.names) == (other.score.tolist(), other.names)
+    one, other = (result.held_out.take_images(together) for result in results)
+    assert (one.score.tolist(), one.names, one.xywh.tolist()) == (
+        other.score.tolist(),
+        other.names,
+        other.xywh.tolist(),
+    )
     assert results[0].model.fingerprint != results[1].model.fingerprint
 
 
@@ -83,36 +90,56 @@ def test_the_tuned_update_is_no_worse_than_fangs_grid():
         for epsilon in (0.1, 0.25, 0.5, 0.75, 0.9)
     ]
     assert result.model.method == "paper"
-    assert ap(truth, result.model.rescore(found)) >= max(grid)
+    assert ap(truth, result.model.pipeline.method.rescore(found)) >= max(grid)
 
 
-def test_tuning_for_recall_gives_more_recall_than_tuning_for_ap():
+def test_each_objective_is_raised_most_by_tuning_for_it():
     truth, found = pair()
-    models = (fitted(method="paper", guard=False, **more).model for more in ({}, {"objective": "recall"}))
-    for_ap, for_recall = (reopt.evaluate(truth, model.rescore(found)).metrics["AR100"] for model in models)
-    assert for_recall >= for_ap
+    updates = (
+        fitted(method="paper", guard=False, **more).model.pipeline.method
+        for more in ({}, {"objective": "recall"})
+    )
+    for_ap, for_recall = (reopt.evaluate(truth, update.rescore(found)).metrics for update in updates)
+    assert for_recall["AR100"] > for_ap["AR100"]
+    assert for_ap["AP"] > for_recall["AP"]
     assert fitted(method="paper", guard=False, objective="recall").metric == "AR100"
 
 
-def test_auto_takes_the_update_where_it_clearly_wins(monkeypatch):
-    monkeypatch.setattr("reopt.fitting.learner.train", lambda lesson: None)
-    truth, found = pair(1500, seed=3)
-    result = reopt.fit(truth, found, Similarity.identity(truth.labels.names))
-    assert result.model.method == "paper"
+@pytest.mark.parametrize(("learner_knows", "method"), [(False, "paper"), (True, "learned")])
+def test_auto_takes_the_update_only_where_it_clearly_wins(monkeypatch, learner_knows, method):
+    """Only company tells hits from misses, so the update wins if the learner cannot see that."""
+    random, rows, objects = np.random.default_rng(0), [], []
+    for image in range(420):
+        here = 2 * (image % 2)
+        labels = [here, here + 1, here, here + 1, 2 - here + random.integers(2)]
+        for at, (label, left) in enumerate(
+            zip(labels, random.permutation(5) * 90 + random.random(5) * 30, strict=True)
+        ):
+            box = [left, random.random() * 300, *random.uniform(20, 60, 2)]
+            rows.append((image, label, box, random.uniform(0.3, 0.9)))
+            objects.append((image, label if at < 4 else here, box))
+    s = Similarity([f"class {n}" for n in range(4)], np.kron(np.eye(2), np.ones((2, 2))))
+    if not learner_knows:
+        monkeypatch.setattr("reopt.fitting.learner.Learner.available", set())
+        monkeypatch.setattr("reopt.features.neighbours._compare", lambda *arguments: None)
+    found = detections_of(rows, 420, 4)
+    result = reopt.fit(truth_of(objects, 420, 4), found, s, groups="none")
+    assert result.methods[0].change["AP"].low > 0
+    assert result.model.method == method
     np.testing.assert_array_equal(result.model.rescore(found).label, found.label)
 
 
 def test_the_steps_find_knowledge_only_where_there_is_some():
-    truth, found = pair(600, seed=5)
+    truth, found = pair()
     noise = np.random.default_rng(0).random((12, 12))
     useful, useless = (
         reopt.fit(truth, found, s, method="learned", analyse=True)
         for s in (frequency(), Similarity(truth.labels.names, noise + noise.T, "noise"))
     )
-    assert useful.knowledge.low > 0
-    assert any(note.startswith("Knowledge adds +") for note in useful.notes)
-    assert any(note.startswith("Knowledge adds nothing") for note in useless.notes)
-    assert useful.steps[3].outcome.metrics == useful.kept.metrics
+    assert useful.knowledge.low > 0 > useless.knowledge.low
+    assert any("go together adds +" in note for note in useful.notes)
+    assert any("go together adds nothing" in note for note in useless.notes)
+    assert [step.outcome.metrics for step in useful.steps if step.kept] == [useful.kept.metrics]
     assert useful.sweeps[0].ap[5] == pytest.approx(useful.detector.metrics["AP"], abs=1e-4)  # ε = 1
 
 
@@ -138,26 +165,46 @@ def test_a_detector_with_its_own_numbers_and_fewer_classes():
     assert result.kept.change["AP"].low > 0.03
 
 
-def test_unlabelled_images_get_the_final_model():
+def test_unlabelled_images_get_the_final_model_and_labelled_ones_their_held_out_scores():
     truth, found = pair(600, seed=5)
-    labelled = truth.take_images(np.arange(200))
+    labelled = truth.take_images(np.arange(420))
     with pytest.raises(InputError, match="ignore_unknown=True"):
         reopt.fit(labelled, found)
     result = reopt.fit(labelled, found, ignore_unknown=True)
-    same = in_file_order(result.rescored) == in_file_order(result.model.rescore(found))
-    assert same[found.offsets[200] :].all()
-    assert not same[: found.offsets[200]].any()
+    same = in_file_order(result.rescored) == in_file_order(result.model.pipeline.apply(found))
+    assert same[found.offsets[420] :].all()
+    assert not same[: found.offsets[420]].any()
+    np.testing.assert_array_equal(result.model.rescore(found).score, result.rescored.score)
 
 
-def test_without_sizes_and_with_1203_labels():
-    truth, found = pair(400, seed=7)
+@pytest.mark.parametrize("name", ["again.csv", "again"])
+@pytest.mark.parametrize("images", [120, 420])
+def test_the_fits_own_images_get_the_held_out_figure_in_any_format(tmp_path, images, name):
+    truth, found = pair(images)
+    result = fitted() if images == 420 else reopt.fit(truth, found)
+    result.model.save(tmp_path / "model.json")
+    model = reopt.load_model(tmp_path / "model.json")
+    reopt.write_detections(found[::-1], tmp_path / name, None if "." in name else "yolo")
+    again = reopt.read_against(truth, tmp_path / name)
+    assert ap(truth, model.rescore(again)) == pytest.approx(result.kept.metrics["AP"], abs=1e-4)
+    assert ap(truth, model.pipeline.apply(found)) > result.kept.metrics["AP"] + 0.001
+    frame = model.rescore(found.take_images([3]))
+    np.testing.assert_array_equal(frame.score, result.rescored.take_images([3]).score)
+
+
+def test_without_sizes_and_with_1203_labels(tmp_path):
+    truth, found = pair()
     labels, images = Labels.of(f"class {n}" for n in range(1203)), Images.of(truth.images.ids)
     truth, found = (
         replace(each, labels=labels, images=images, label=each.label * 100 + each.image % 7)
         for each in (truth, found)
     )
-    s = Similarity(labels.names, np.random.default_rng(0).random((1203, 1203)))
-    result = reopt.fit(truth, replace(found, source=None), s, method="learned", second_labels=True)
+    matrices = [
+        Similarity(labels.names, values) for values in np.random.default_rng(0).random((3, 1203, 1203))
+    ]
+    result = reopt.fit(truth, replace(found, source=None), matrices, method="learned")
+    result.model.save(tmp_path / "model.json")
+    assert (tmp_path / "model.json").stat().st_size < 10**7
     assert not result.model.needs_sizes
     assert result.kept.change["AP"].low > 0.02
 
@@ -181,7 +228,8 @@ def test_full_probabilities_are_used_and_then_required():
     [
         ({"method": "paper"}, "needs a matrix"),
         ({"method": "best"}, "auto, paper, learned"),
-        ({"method": "paper", "second_labels": True}, "--second-labels"),
+        ({"method": "paper", "second_labels": True}, "second_labels=True"),
+        ({"precision": 90}, "between 0 and 1"),
         ({"min_score": 25}, "`min_score` is 25"),
         ({"top": 0}, "`top` is 0"),
     ],

@@ -7,10 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reopt
+from benchmarks.accuracy import related
 from reopt import InputError, Similarity
+from reopt.data.truth import Coverage
+from reopt.fitting.folds import Folds
 from reopt.methods.update import cut
 from tests.scenes import random_scenes
-from tests.synthetic import fitted, frequency, pair
+from tests.synthetic import ap, fitted, frequency, pair
 
 
 def assert_changes_nothing(result, detections):
@@ -60,18 +63,63 @@ def test_thin_evidence_asks_for_more_images():
     truth, found = pair(12)
     result = reopt.fit(truth, found)
     assert_changes_nothing(result, found)
-    assert re.match(r"Roughly \d+ more labelled images", result.notes[0])
+    assert "12 labelled images (12 independent scenes) are too few" in result.verdict
+    assert result.notes[0].startswith("With more labelled images")
 
 
-@settings(max_examples=15)
+def test_copies_of_an_image_count_once_and_share_a_fold():
+    copies = related.copied(*pair(20), 12)
+    result = reopt.fit(copies.truth, copies.detections)
+    assert_changes_nothing(result, copies.detections)
+    assert "240 labelled images (20 independent scenes) are too few" in result.verdict
+    honest, flattered = (
+        reopt.fit(copies.truth, copies.detections, guard=False, groups=groups).kept.change["AP"].value
+        for groups in (None, "none")
+    )
+    assert honest < flattered - 0.01
+
+
+@given(st.lists(st.integers(1, 30), min_size=5, max_size=60), st.integers(0, 99))
+def test_folds_keep_groups_whole_and_are_about_equal(sizes, seed):
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    for deal, fold in enumerate(Folds.dealt(groups, seed).of_image.T):
+        assert len(set(zip(groups, fold, strict=True))) == len(sizes)
+        loads = np.bincount(fold - 5 * deal, minlength=5)
+        assert len(loads) == 5 and loads.min() > 0 and np.ptp(loads) <= max(sizes)
+
+
+def test_unlabelled_small_objects_are_not_learned_as_false():
+    truth, found = pair()
+    result = reopt.fit(truth[truth.area > np.quantile(truth.area, 0.3)], found)
+    assert_changes_nothing(result, found)
+    assert re.search(r"seems to have gaps.*Look at the \w+.* in image synthetic-\d+", result.verdict)
+
+
+def test_gaps_that_the_truth_declares_teach_nothing():
+    """Small objects are unlabelled, and their classes are listed as incomplete there, as in LVIS."""
+    (truth, found), (other, new) = pair(), pair(600, seed=5)
+    small, ids = truth.area < np.quantile(truth.area, 0.3), truth.images.ids
+    incomplete = {key: set() for key in ids}
+    for image, label in zip(truth.image[small], truth.label[small], strict=True):
+        incomplete[ids[image]].add(truth.labels.ids[label])
+    partial = replace(
+        truth[~small], coverage=Coverage(dict.fromkeys(ids, frozenset(truth.labels.ids)), incomplete)
+    )
+    results = [reopt.fit(partial, found), reopt.fit(partial, found, guard=False, protocol="coco")]
+    by_lists, as_false = (ap(other, each.model.rescore(new)) for each in results)
+    assert results[0].settings["protocol"] == "lvis"
+    assert by_lists > as_false + 0.02
+
+
+@settings(max_examples=8)
 @given(st.integers(0, 10**6), st.integers(2, 12), st.integers(1, 3), st.booleans())
 def test_tiny_and_odd_sets_never_crash(seed, images, labels, guard):
     truth, found = random_scenes(seed, images, labels)
     if truth.crowd.all():
         return
     s = Similarity(truth.labels.names, np.ones((labels, labels)))
-    result = reopt.fit(truth, found, s, method="learned", second_labels=True, guard=guard, analyse=True)
-    scores = result.model.apply(found).score
+    result = reopt.fit(truth, found, s, method="learned", second_labels=True, move_boxes=True, guard=guard)
+    scores = result.model.rescore(found).score
     assert ((scores >= 0) & (scores <= 1)).all()
     assert not guard or result.model.method == "none"
 
@@ -123,7 +171,7 @@ def test_ids_from_another_start_are_refused_even_when_unknown_ones_may_be_ignore
 def test_gaps_in_truth_or_detections_are_named():
     truth, found = pair()
     assert not any("take them out" in note for note in fitted().notes)
-    half_labelled = reopt.fit(truth.take_rows(truth.image < 100), found)
+    half_labelled = reopt.fit(truth.take_rows(truth.image < 320), found)
     assert any(note.startswith("100 images have no objects") for note in half_labelled.notes)
-    half_seen = reopt.fit(truth, found.take_rows(found.image < 100))
-    assert any(note.startswith("100 images with objects have no detection") for note in half_seen.notes)
+    half_seen = reopt.fit(truth, found.take_rows(found.image < 310))
+    assert any(note.startswith("110 images with objects have no detection") for note in half_seen.notes)

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from reopt.methods.learn import network
-from reopt.methods.learn.forest import flatten
-from reopt.methods.learn.judge import calibrate
+from reopt.methods.learners import network
+from reopt.methods.learners.calibration import fit_line, fit_offsets
+from reopt.methods.learners.forest import flatten
 from reopt.methods.scale import Scale
 
 
@@ -37,7 +37,7 @@ def plain_log_odds(layers, inputs, base):
 @pytest.fixture
 def small_network():
     random = np.random.default_rng(1)
-    layers = [random.normal(0, 0.2, shape) for shape in network._shapes(4, 3)]
+    layers = [random.normal(0, 0.2, shape) for shape in network.layer_shapes(4, 3)]
     return layers, random.normal(size=(20, 4)), random.normal(size=(20, 1)), random
 
 
@@ -50,7 +50,7 @@ def test_the_gradient_equals_finite_differences(small_network):
         return (weights * (np.logaddexp(0, odds) - targets * odds)).sum()
 
     slopes = [np.zeros_like(layer) for layer in layers]
-    network._backward(layers, slopes, inputs, base, targets, weights)
+    network.backpropagate(layers, slopes, inputs, lambda out: (expit(out + base) - targets) * weights)
     for layer, slope in zip(layers, slopes, strict=True):
         direction, before = 1e-7 * random.normal(size=layer.shape), loss()
         layer += direction
@@ -58,18 +58,25 @@ def test_the_gradient_equals_finite_differences(small_network):
 
 
 def test_the_compiled_network_equals_plain_numpy(small_network):
-    layers, inputs, base, _ = small_network
-    compiled = network.Network(np.full(4, 3.0), np.full(4, 2.0), *layers)
-    found = compiled.log_odds((2 * inputs + 3).astype(np.float32), base[:, 0].copy())
-    np.testing.assert_allclose(
-        expit(found), expit(plain_log_odds(layers, inputs, base)).mean(axis=1), atol=1e-5
+    layers, inputs, _, _ = small_network
+    found = network.Network(np.full(4, 3.0), np.full(4, 2.0), *layers).outputs(
+        (2 * inputs + 3).astype(np.float32)
     )
+    np.testing.assert_allclose(found, plain_log_odds(layers, inputs, 0), atol=1e-5)
+
+
+def test_offsets_are_found_where_there_are_rows_and_shrink_where_there_are_few():
+    group = np.repeat([0, 1], [10_000, 2])
+    offsets = fit_offsets(
+        np.zeros(len(group)), np.full(len(group), expit(2)), np.ones(len(group)), group, 3, 3.0
+    )
+    assert offsets == pytest.approx([2, 0.22, 0], abs=0.01)
 
 
 def test_calibration_recovers_a_known_line():
     odds = np.linspace(-6, 6, 20_000)
     target = expit(-1 + 1.5 * odds - 0.8 * np.maximum(odds, 0))
-    assert calibrate(odds, target, np.ones(len(odds))) == pytest.approx((-1, 1.5, -0.8), abs=0.02)
+    assert fit_line(odds, target, np.ones(len(odds))) == pytest.approx((-1, 1.5, -0.8), abs=0.02)
 
 
 @given(st.integers(0, 10**6), st.sampled_from([1, 2, 3, 8]), st.sampled_from([0.2, 1, 5]))

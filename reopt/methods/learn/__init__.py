@@ -1,1 +1,0 @@
-"""The learned re-scorer: features, learners and their training."""

@@ -1,0 +1,1 @@
+"""The models that learn from features: a calibration, a small network and boosted trees."""

@@ -1,0 +1,1 @@
+"""Letting a box also compete under another label."""
