@@ -45,5 +45,5 @@ def test_thresholds_serve_a_detector_whose_scores_cannot_be_bettered():
 
 def test_a_precision_that_nothing_reaches_is_refused():
     truth, found = pair(25)
-    with pytest.raises(reopt.SettingError, match="No threshold can be shown to reach precision=0.99"):
+    with pytest.raises(reopt.SettingError, match=r"No threshold can be shown to reach precision=0\.99"):
         reopt.fit(truth, found, precision=0.99)

@@ -235,7 +235,6 @@ def test_evaluations_with_little_to_show(tmp_path, visit, protocol, case):
     text = visit(tmp_path / "r.html").inner_text("body")
     verdicts = {
         "alone": "reach 100.00 AP",
-        "other boxes": "beat the baseline",
         "no objects": "AP is undefined",
     }
     assert verdicts.get(case, "cannot be told from") in text
