@@ -1,46 +1,49 @@
-"""The guard at work: few labelled images, and truth that does not belong to the detections."""
-
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
-from functools import partial
-from multiprocessing import get_context
+"""The learner and the guard on few labelled images."""
 
 import numpy as np
 
 import reopt
-from benchmarks.accuracy.sets import RealSet, table
-from reopt.metrics import ap_ar, match, signed
+from benchmarks.accuracy.sets import FIRST, RealSet, gain, in_processes, table
+from reopt.metrics import points, signed
 
-SIZES, SEEDS = (50, 300, 1000), range(10)
+SIZES, SEEDS = (50, 150, 300, 1000), range(10)
 _LEAST_LEFT_OVER = 144
+_SPREAD_IMAGES, _SPREAD_SAMPLES, _SPREAD_SEEDS = 150, range(3), range(4)
 
 
 def gain_on_the_rest(real: RealSet, size: int, seed: int) -> float:
     order = np.random.default_rng(seed).permutation(len(real.truth.images))
     size = min(size, len(order) - _LEAST_LEFT_OVER)
-    model = reopt.fit(*real.on(order[:size]), real.matrices, seed=seed).model
+    model = reopt.fit(*real.on(order[:size]), seed=seed).model
     truth, found = real.on(order[size:])
-    before, after = (ap_ar(match(truth, each, areas=False))[0] for each in (found, model.rescore(found)))
-    return after - before
+    return gain(truth, found, model.rescore(found))
 
 
-def on_shuffled_truth(real: RealSet) -> str:
-    truth, random = real.truth, np.random.default_rng(0)
-    other_images = replace(truth.take_images(random.permutation(len(truth.images))), images=truth.images)
-    wrong = (other_images, replace(truth, label=random.permutation(truth.label)))
-    methods = {reopt.fit(each, real.detections, real.matrices).model.method for each in wrong}
-    return "no change" if methods == {"none"} else "CHANGED"
+def spread_over_seeds(real: RealSet, sample: int) -> float:
+    """The highest less the lowest held-out figure, on the same images."""
+    given = real.on(np.random.default_rng(sample).permutation(len(real.truth.images))[:_SPREAD_IMAGES])
+    return float(
+        np.ptp([reopt.fit(*given, seed=seed).methods[-1].change["AP"].value for seed in _SPREAD_SEEDS])
+    )
 
 
 def measure(sets: list[RealSet]) -> str:
-    rows = []
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        for size in SIZES:
-            gains = np.array([list(pool.map(partial(gain_on_the_rest, each, size), SEEDS)) for each in sets])
-            rows += [
-                [f"{size:,} images: mean", *map(signed, gains.mean(axis=1)), signed(gains.mean())],
-                ["worst seed", *map(signed, gains.min(axis=1)), signed(gains.min())],
-                ["models kept", *(f"{np.count_nonzero(each)} of {each.size}" for each in (*gains, gains))],
-            ]
-    rows.append(["Truth with shuffled images, or labels", *map(on_shuffled_truth, sets), ""])
+    rows, sets = [], sets[:FIRST]
+    for size in SIZES:
+        cases = [(each, size, seed) for each in sets for seed in SEEDS]
+        gains = np.reshape(in_processes(gain_on_the_rest, cases), (len(sets), -1))
+        rows += [
+            [f"{size:,} images: mean", *map(signed, gains.mean(axis=1)), signed(gains.mean())],
+            ["worst seed", *map(signed, gains.min(axis=1)), signed(gains.min())],
+            ["models kept", *(f"{np.count_nonzero(each)} of {each.size}" for each in (*gains, gains))],
+        ]
+    cases = [(each, sample) for each in sets for sample in _SPREAD_SAMPLES]
+    spreads = np.reshape(in_processes(spread_over_seeds, cases), (len(sets), -1)).mean(axis=1)
+    rows.append(
+        [
+            f"{_SPREAD_IMAGES} images: range of the figure over four seeds",
+            *map(points, spreads),
+            points(spreads.mean()),
+        ]
+    )
     return table(["AP change on the other images", *(each.name for each in sets), "All"], rows)

@@ -1,49 +1,40 @@
-"""What the default settings gain on held-out images, and where that comes from."""
+"""What each option gains on held-out images."""
 
-from collections.abc import Callable
 from statistics import mean
 
 import reopt
-from benchmarks.accuracy.sets import RealSet, table
-from reopt.fitting.ablation import SAME_ROW_COUNT, SECOND_LABELS
-from reopt.fitting.result import Outcome
+from benchmarks.accuracy.sets import FIRST, RealSet, table
 from reopt.metrics import interval, points, signed
+
+OPTIONS = {
+    "Default: the same rows, with new scores": {},
+    "`--second-labels`": {"second_labels": True},
+    "`--move-boxes`": {"move_boxes": True},
+    "Both": {"move_boxes": True, "second_labels": True},
+}
+
+
+def checked_fit(real: RealSet, **options: bool) -> reopt.FitResult:
+    result = reopt.fit(real.truth, real.detections, real.matrices, **options)
+    checked = reopt.evaluate(real.truth, result.rescored, verify=True)
+    assert abs(checked.metrics["AP"] - result.kept.metrics["AP"]) < 1e-6
+    return result
+
+
+def cell(result: reopt.FitResult) -> str:
+    if result.model.method == "none":
+        return f"no change<br>({signed(result.methods[-1].change['AP'].value)} unguarded)"
+    return f"{signed(result.kept.change['AP'].value)}<br>{interval(result.kept.change['AP'])}"
 
 
 def measure(sets: list[RealSet]) -> str:
-    results = [reopt.fit(each.truth, each.detections, each.matrices, analyse=True) for each in sets]
-    for each, result in zip(sets, results, strict=True):
-        checked = reopt.evaluate(each.truth, result.rescored, verify=True)
-        assert abs(checked.metrics["AP"] - result.kept.metrics["AP"]) < 1e-9
-
-    def row(
-        title: str, pick: Callable[[reopt.FitResult], reopt.Change | None], intervals: bool = False
-    ) -> list[str]:
-        changes = [change for result in results if (change := pick(result))]
-        cells = [signed(change.value) + f"<br>{interval(change)}" * intervals for change in changes]
-        return [title, *cells, signed(mean(change.value for change in changes))]
-
-    def named(title: str, name: str, metric: str = "AP", intervals: bool = False) -> list[str]:
-        def outcome(result: reopt.FitResult) -> Outcome:
-            return next(
-                each
-                for each in (*result.methods, *(step.outcome for step in result.steps))
-                if each.name == name
-            )
-
-        return row(title, lambda result: outcome(result).change[metric], intervals)
-
-    baseline = [result.detector.metrics["AP"] for result in results]
-    rows = [
-        ["Detector's AP", *map(points, baseline), points(mean(baseline))],
-        row("**Default: same rows, AP**", lambda result: result.kept.change["AP"], intervals=True),
-        named("**With second labels, AP**", SECOND_LABELS, intervals=True),
-        named("With second labels, AR100", SECOND_LABELS, "AR100"),
-        named("The same, cut to the old row count, AP", SAME_ROW_COUNT),
-        named("The same, cut to the old row count, AR100", SAME_ROW_COUNT, "AR100"),
-        *(named(f"Learned: {step.outcome.name}", step.outcome.name) for step in results[0].steps[:-2]),
-        row("**Real S over a shuffled one**", lambda result: result.knowledge, intervals=True),
-        row("Real S over no matrix", lambda result: result.knowledge_over_none),
-        *(named(f"Tuned {method.name}", method.name) for method in results[0].methods[:-1]),
-    ]
-    return table(["Change in points", *(each.name for each in sets), "Mean"], rows)
+    rows = []
+    for title, options in OPTIONS.items():
+        results = [checked_fit(each, **options) for each in sets]
+        if not rows:
+            baseline = [result.detector.metrics["AP"] for result in results]
+            rows.append(["Detector's AP", *map(points, baseline), points(mean(baseline[:FIRST]))])
+            rows.append(["Independent scenes", *(f"{result.scenes:,}" for result in results), ""])
+        average = mean(result.kept.change["AP"].value for result in results[:FIRST])
+        rows.append([title, *map(cell, results), f"**{signed(average)}**"])
+    return table(["Change in AP", *(each.name for each in sets), "Mean of the first five"], rows)

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 import reopt
-from benchmarks.accuracy.sets import RealSet, table
+from benchmarks.accuracy.sets import FIRST, RealSet, table
 from reopt.metrics import ap_ar, match, signed
 
 AP, RECALL = 0, 1
@@ -60,6 +60,7 @@ def experiments(real: RealSet) -> Iterator[tuple[str, str]]:
 
 
 def measure(sets: list[RealSet]) -> str:
+    sets = sets[:FIRST]
     columns = [dict(experiments(each)) for each in sets]
     rows = [[name, PUBLISHED.get(name, ""), *(column[name] for column in columns)] for name in columns[0]]
     return table(["Change in AP / recall", "Published", *(each.name for each in sets)], rows)

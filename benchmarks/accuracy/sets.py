@@ -1,8 +1,11 @@
-"""The five real detection sets, and the knowledge for each."""
+"""The eight real detection sets, and the knowledge for each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from multiprocessing import get_context
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,13 +14,20 @@ import reopt
 from reopt.data.joining.join import join
 from reopt.support.arrays import Ints
 
+Result = TypeVar("Result")
+
 FILES = {
     "SSD300": ("voc07/test-truth", "voc07/ssd300.json.gz", "voc07/trainval-truth"),
     "YOLOv2": ("voc07/test-truth", "voc07/yolov2.json.gz", "voc07/trainval-truth"),
     "unnamed": ("voc07/test-truth", "voc07/unnamed.json.gz", "voc07/trainval-truth"),
     "Frustum": ("kitti/val-truth", "kitti/frustum.json.gz", "kitti/train-truth"),
     "DETR": ("coco/detr-truth", "coco/detr-probabilities.npz", "coco/train2017-truth-normalised"),
+    "OWL-ViT": ("coco/owlvit-truth", "coco/owlvit.json.gz", "coco/train2017-truth-normalised"),
+    "YOLOv8n": ("coco/yolov8n-truth", "coco/yolov8n.json.gz", "coco/train2017-truth-normalised"),
+    "Gemma": ("voc07/test-truth", "voc07/gemma.json.gz", "voc07/trainval-truth"),
 }
+FIRST = 5
+"""The learned model's features were developed on so many of the sets, and means are over those."""
 CONCEPTNET = "conceptnet/conceptnet-5.7-en-part.csv.gz"
 
 
@@ -34,6 +44,18 @@ class RealSet:
     def on(self, images: Ints) -> tuple[reopt.Truth, reopt.Detections]:
         chosen = np.sort(images)
         return self.truth.take_images(chosen), self.detections.take_images(chosen)
+
+
+def gain(truth: reopt.Truth, before: reopt.Detections, after: reopt.Detections) -> float:
+    """The change in AP."""
+    was, now = (reopt.evaluate(truth, each, groups="none").metrics["AP"] for each in (before, after))
+    return now - was
+
+
+def in_processes(work: Callable[..., Result], cases: Sequence[tuple]) -> list[Result]:
+    """`work` on each case, side by side."""
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        return list(pool.map(work, *zip(*cases, strict=True)))
 
 
 def load(data: Path, work: Path) -> list[RealSet]:

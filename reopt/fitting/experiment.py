@@ -37,7 +37,7 @@ class Experiment:
         self.prepared, self.knowledge = prepared, knowledge
         self.truth, self.rows, self.settings = prepared.truth, prepared.rows, prepared.settings
         self.groups, self.scenes = prepared.groups, int(prepared.groups.max(initial=-1)) + 1
-        self.folds = Folds.dealt(self.groups, self.settings.seed)
+        self.folds = Folds.dealt(self.groups, self.settings.seed, len(self.rows))
         self.independence: Floats = 1 / np.bincount(self.groups)[self.groups]
         # With a thousand labels each matrix takes 10 MB, so only the folds' own are kept whole.
         self.matrices = lru_cache(FOLDS + 2)(self._matrices)

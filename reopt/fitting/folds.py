@@ -14,7 +14,7 @@ LeftOut = frozenset[int]
 
 NO_FOLD: LeftOut = frozenset()
 
-_REPEATS, _SCENES_WORTH_REPEATING = 3, 400
+_REPEATS, _SCENES_WORTH_REPEATING, _MOST_ROWS_TO_REPEAT = 3, 400, 100_000
 """On few images the figure depends on how they were dealt, so it comes from the mean of several deals."""
 
 
@@ -26,10 +26,11 @@ class Folds:
     """Images × deals."""
 
     @classmethod
-    def dealt(cls, groups: Ints, seed: int) -> "Folds":
+    def dealt(cls, groups: Ints, seed: int, rows: int = 0) -> "Folds":
         """Deal whole groups at random, the larger ones first, each to the fold that has the fewest images."""
         random, sizes = np.random.default_rng(seed), np.bincount(groups)
-        of_group = np.empty((len(sizes), _REPEATS if len(sizes) <= _SCENES_WORTH_REPEATING else 1), np.int64)
+        repeated = len(sizes) <= _SCENES_WORTH_REPEATING and rows <= _MOST_ROWS_TO_REPEAT
+        of_group = np.empty((len(sizes), _REPEATS if repeated else 1), np.int64)
         for deal, fold_of in enumerate(of_group.T):
             order, loads = random.permutation(len(sizes)), [(0, deal * FOLDS + fold) for fold in range(FOLDS)]
             for group in order[np.argsort(-np.log2(sizes[order]).astype(int), kind="stable")].tolist():

@@ -77,7 +77,7 @@ def train_mover(training: TrainingSet, scoring: TrainingFeatures, features: Feat
         weight[:, None],
         np.zeros(len(OUTWARDS)),
         Regularisation(
-            min(max(12 / examples**0.5, 0.1), 3), min(max(20_000 / examples, 0.3), 150), epochs=20
+            min(max(16 / examples**0.5, 0.15), 3), min(max(20_000 / examples, 0.3), 150), epochs=14
         ),
         random,
     )

@@ -11,7 +11,7 @@ from reopt.support.errors import UserError
 
 _DEPTH = 4
 _SPLITS = 2**_DEPTH - 1
-_MOST_TREES, _HITS_A_TREE = 150, 20
+_MOST_TREES, _HITS_A_TREE = 150, 15
 _SETTINGS = {
     "objective": "cross_entropy",
     "max_depth": _DEPTH,

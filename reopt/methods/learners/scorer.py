@@ -21,7 +21,7 @@ _ALWAYS_KEPT_CHANCE, _LEAST_KEPT_SHARE = 0.025, 0.08
 _MOST_ROWS = 120_000
 _HITS_FOR_HALF_WEIGHT = 600
 """Trees need more examples than the network. With this many they get half of their full weight."""
-_LABEL_SHRINKAGE = 3.0
+_LABEL_SHRINKAGE = 1.5
 
 
 @dataclass(frozen=True, eq=False)

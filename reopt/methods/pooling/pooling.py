@@ -13,9 +13,8 @@ from reopt.methods.pooling.sources import COLUMN, Sources
 from reopt.methods.pooling.trust import Trust
 from reopt.support.arrays import Bools, Floats, Ints, offsets_of
 
-_SAME_OBJECT = 0.5
-_SAME_OBJECT_IN_FUSION = 0.55
-"""IoUs. The second is the default of weighted boxes fusion."""
+_SAME_OBJECT, _IN_PLAIN_FUSION, _IN_LEARNED_FUSION = 0.5, 0.55, 0.66
+"""The least IoU of rows that merge. A learner can still weigh the rows that lie farther apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,7 @@ class Pooling:
         source = rows.extra[COLUMN]
         score = self.trust.chance(self.sources, source, rows.score) if self.trust else rows.score.copy()
         group = rows.image * len(rows.labels) + rows.label
-        least_iou = _SAME_OBJECT_IN_FUSION if self.fuses else _SAME_OBJECT
+        least_iou = (_IN_LEARNED_FUSION if self.trust else _IN_PLAIN_FUSION) if self.fuses else _SAME_OBJECT
         leader, boxes = merge(
             best_first(group, score), group, rows.xywh, source, score, least_iou, self.fuses
         )

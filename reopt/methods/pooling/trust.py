@@ -39,11 +39,12 @@ def fit_trust(training: TrainingSet, sources: Sources) -> Trust:
     weight = (matches.counted > 0) * training.independence[found.image]
     source, log_odds = found.extra[COLUMN], logit(found.score)
     detector, channels = sources.detector[source], sources.channel.max() + 1
-    # A source with few rows leans on the others of its channel and label, and those on their channel.
+    # A map's word with few rows leans on the other words for its label, and those on their channel.
+    # Group 0 is for the sources that a level leaves alone.
     levels = [
-        (sources.channel, _CHANNEL_SHRINKAGE),
-        (sources.label * channels + sources.channel, _LABEL_SHRINKAGE),
-        (np.where(sources.by_map, np.arange(len(sources)), -1), _SOURCE_SHRINKAGE),
+        (1 + sources.channel, _CHANNEL_SHRINKAGE),
+        (sources.by_map * (1 + sources.label * channels + sources.channel), _LABEL_SHRINKAGE),
+        (sources.by_map * (1 + np.arange(len(sources))), _SOURCE_SHRINKAGE),
     ]
     lines, offsets = np.zeros((sources.detector.max() + 1, 3)), np.zeros(len(sources))
     for _ in range(_ROUNDS):
@@ -54,13 +55,8 @@ def fit_trust(training: TrainingSet, sources: Sources) -> Trust:
             lines[at] = intercept, slope, max(bend, _LEAST_SLOPE - slope)
         base, offsets = calibrated(lines[detector].T, log_odds), np.zeros(len(sources))
         for group, shrinkage in levels:
-            fitted = fit_offsets(
-                base + offsets[source],
-                target,
-                weight * (group[source] >= 0),
-                group[source] + 1,
-                group.max() + 2,
-                shrinkage,
-            )
-            offsets += fitted[group + 1]
+            its = group[source]
+            offsets += fit_offsets(
+                base + offsets[source], target, weight * (its > 0), its, group.max() + 1, shrinkage
+            )[group]
     return Trust(lines.astype(np.float32).astype(float), offsets.astype(np.float16).astype(float))
