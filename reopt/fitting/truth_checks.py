@@ -20,7 +20,8 @@ _CONFIDENT_QUANTILE = 0.3
 _DEMOTED_SHARE, _FEWEST_DEMOTED = 1 / 30, 15
 _MOST_STRAYS = 0.5
 """Of the confident boxes that a model demotes most, up to 0.38 touch no object on our real sets."""
-_LEAST_OTHER_GAIN = 0.6
+_LEAST_OTHER_GAIN = 0.7
+"""The share of the gain that must remain without the boxes that touch nothing."""
 
 
 def mismatch(experiment: Experiment) -> str:
