@@ -6,8 +6,10 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import accumulate
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
@@ -31,8 +33,9 @@ CREDIT = (
     "under the licence CC BY-SA 4.0."
 )
 
-BLOCK_BYTES = 2**22
-MAX_LINE_BYTES = 2**20
+BLOCK_BYTES = 2**24
+MAX_LINE_BYTES = 2**18
+"""Also what pyarrow parses at a time, which then stays in the processor's cache."""
 MAX_ENGLISH_ROWS = 50_000_000
 """Fifteen times as many as ConceptNet 5.7 has."""
 _BLOCKS_AHEAD = 4
@@ -73,9 +76,9 @@ def read_dump(path: AnyPath) -> Facts:
     return facts
 
 
-def _parsed(path: Path) -> Iterator[tuple[bytes, Future[tuple[pa.Table, int]]]]:
+def _parsed(path: Path) -> Iterator[tuple[memoryview, Future[tuple[pa.Table, int]]]]:
     """Each block with its English rows, which other threads pick out while this one inflates."""
-    pending: deque[tuple[bytes, Future[tuple[pa.Table, int]]]] = deque()
+    pending: deque[tuple[memoryview, Future[tuple[pa.Table, int]]]] = deque()
     with ThreadPoolExecutor(_BLOCKS_AHEAD) as parsers:
         for block in _blocks(path):
             pending.append((block, parsers.submit(_english_rows, block)))
@@ -84,28 +87,34 @@ def _parsed(path: Path) -> Iterator[tuple[bytes, Future[tuple[pa.Table, int]]]]:
         yield from pending
 
 
-def _blocks(path: Path) -> Iterator[bytes]:
+def _blocks(path: Path) -> Iterator[memoryview]:
     """The file's text, in whole lines."""
     with path.open("rb") as file, progress("Reading the dump", path.stat().st_size) as advance:
         text: io.BufferedIOBase = igzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file
         position = 0
-        while block := text.read(BLOCK_BYTES):
-            yield block + text.readline(MAX_LINE_BYTES)
+        while True:
+            block = np.empty(BLOCK_BYTES + MAX_LINE_BYTES, np.uint8).data
+            if not (size := text.readinto(block[:BLOCK_BYTES])):
+                return
+            rest = text.readline(MAX_LINE_BYTES)
+            block[size : size + len(rest)] = rest
+            yield block[: size + len(rest)]
             if file.seekable():
                 advance(-position + (position := file.tell()))
 
 
-def _english_rows(block: bytes) -> tuple[pa.Table, int]:
+def _english_rows(block: memoryview) -> tuple[pa.Table, int]:
     """The block's English rows as `COLUMNS`, and its number of lines. Raises ArrowInvalid."""
     rows = csv.read_csv(
         pa.BufferReader(block),
-        csv.ReadOptions(column_names=_FIELDS, use_threads=False, block_size=len(block) + 1),
+        csv.ReadOptions(column_names=_FIELDS, use_threads=False, block_size=MAX_LINE_BYTES),
         csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False),
         csv.ConvertOptions(column_types=dict.fromkeys(_FIELDS, pa.binary()), include_columns=_FIELDS[1:]),
     )
     whole = pc.and_(pc.starts_with(rows["relation"], "/r/"), pc.ends_with(rows["details"], "}"))
     whole = pc.or_(whole, pc.equal(rows["relation"], b""))  # An empty line.
     kept = rows.filter(pc.and_(*(pc.starts_with(rows[side], "/c/en/") for side in ("start", "end"))))
+    kept = kept.combine_chunks()
     terms = (pc.split_pattern(kept[side], "/", max_splits=4) for side in ("start", "end"))
     weights = pc.struct_field(pc.extract_regex(kept["details"], r'"weight": *(?P<weight>[^,} ]+)'), 0)
     columns = [
@@ -121,18 +130,18 @@ def _english_rows(block: bytes) -> tuple[pa.Table, int]:
     return english, len(rows)
 
 
-def _bad_line(path: AnyPath, block: bytes, first_line: int) -> InputError:
+def _bad_line(path: AnyPath, block: memoryview, first_line: int) -> InputError:
     """The error for the first line of the block that cannot be read."""
-    lines = io.BytesIO(block).readlines()
+    ends = list(accumulate(map(len, io.BytesIO(block))))
 
     def fails(last: int) -> bool:
         try:
-            _english_rows(b"".join(lines[: last + 1]))
+            _english_rows(block[: ends[last]])
         except pa.ArrowInvalid:
             return True
         return False
 
-    line = first_line + bisect_left(range(len(lines)), True, key=fails)
+    line = first_line + bisect_left(range(len(ends)), True, key=fails)
     problem = (
         "is no whole row of ConceptNet: five columns of UTF-8 between tabs, the last with a finite weight."
     )

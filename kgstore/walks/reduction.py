@@ -96,7 +96,7 @@ def reduce(edges: sparse.csr_array, labels: Ints, walk: Walk) -> System:
 def _lifetimes(transitions: sparse.csr_array, labels: Ints, restart: float) -> Floats:
     """The steps between restarts of a walk from each label, which dead ends cut short."""
     alive, total = np.ones(transitions.shape[0]), np.zeros(len(labels))
-    while alive[labels].max() > 1e-7 * restart:
+    while alive[labels].max() > 1e-5 * restart:  # What is left out is then below 1e-5 of the total.
         total += alive[labels]
         alive = transitions @ alive
     return total

@@ -1,11 +1,14 @@
-"""The block engine's short cut on large undirected graphs: rough solutions, made precise by their residuals.
+"""The block engine's solver for large graphs: Gauss-Seidel sweeps, with errors bounded by the residuals.
 
-With N the symmetric form of M, take any x(l) and its residual r(l) = e(l) − (I − N) x(l). Then
+Undirected: with N the symmetric form of M, take any x(l) and its residual r(l) = e(l) − (I − N) x(l). Then
 
     H(l,m) = x(l)[m] + x(m)·r(l) + r(m)·H r(l),
 
 and the last term is at most |r(l)| |r(m)| / α. So half the digits are enough, and x can come from a few
-over-relaxed Gauss-Seidel sweeps in float32.
+over-relaxed sweeps in float32.
+
+Directed: with r(m) = e(m) − (I − M) x(m), H(l,m) is within |r(m)| / α of x(m)[l], since no row of H sums to
+more than 1 / α. That takes all the digits, in float64.
 """
 
 import math
@@ -14,14 +17,15 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 from numba.extending import intrinsic
+from scipy import sparse
 
 from kgstore.walks.reduction import System, scaled
 from kgstore.walks.series import THREADS
 from reopt.support.arrays import Floats, Ints
 from reopt.support.compiled import in_threads, kernel
 from reopt.support.progress import progress
+from reopt.support.wording import counted
 
 # Labels in a block: three cache lines a node. Narrower loops are unrolled instead of vectorised.
 WIDTH = 48
@@ -29,25 +33,24 @@ HELD_BYTES = 2**29
 _MAX_SWEEPS = 500
 _CACHE_LINE = 64
 _EDGES_AHEAD = 12
-_FLOAT32_FLOOR = 3e-7
+_FLOAT32_FLOOR, _FLOAT64_FLOOR = 3e-7, 1e-14
 _ROWS_A_PRODUCT = 4096
 # What float32 can lose in such a product, as a share of |x| |r|.
 _PRODUCT_ROUNDING = 1e-5
 
 
 @intrinsic
-def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Ask the processor to load `array[index]`. Sweeps wait on memory, and this halves their time."""
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    """Ask the processor to load this address. Sweeps wait on memory, and this halves their time."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        read, keep, is_data = map(cgutils.int32_t, (0, 3, 1))
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, read, keep, is_data])
+        pointer, number = ir.PointerType(ir.IntType(8)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        read, keep, is_data = map(number, (0, 3, 1))
+        builder.call(prefetch, [builder.inttoptr(arguments[0], pointer), read, keep, is_data])
 
-    return numba.void(array, numba.int64), generate
+    return numba.void(numba.int64), generate
 
 
 @kernel
@@ -66,15 +69,16 @@ def _add_residual(
     The block's labels run from `first` to `stop`. Returns their squared residuals, as precise as `weights`.
     """
     squares, residual = np.zeros(WIDTH, weights.dtype), np.zeros(WIDTH, weights.dtype)
+    address, row_bytes = np.int64(x.ctypes.data), WIDTH * x.itemsize
     for node in range(len(offsets) - 1):
         for column in range(WIDTH):
             residual[column] = -x[node * WIDTH + column]
         if first <= node < stop:
             residual[node - first] += 1
         for edge in range(offsets[node], offsets[node + 1]):
-            soon = np.int64(ends[min(edge + _EDGES_AHEAD, len(ends) - 1)]) * WIDTH
-            for column in range(0, WIDTH, _CACHE_LINE // 4):
-                _prefetch(x, soon + column)  # type: ignore[call-arg]
+            soon = address + np.int64(ends[min(edge + _EDGES_AHEAD, len(ends) - 1)]) * row_bytes
+            for offset in range(0, row_bytes, _CACHE_LINE):
+                _prefetch(soon + offset)  # type: ignore[call-arg]
             end, weight = np.int64(ends[edge]) * WIDTH, weights[edge]
             for column in range(WIDTH):
                 residual[column] += weight * x[end + column]
@@ -84,50 +88,70 @@ def _add_residual(
     return squares
 
 
-class _Solver:
-    def __init__(self, system: System, allowed: Floats) -> None:
-        root = 1 / np.sqrt(system.diagonal)
-        matrix = scaled(system.coupling, root, root)
-        self.system = system
-        self.shape = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
-        self.exact, self.rounded = matrix.data, matrix.data.astype(np.float32)
-        self.goal = np.maximum(np.sqrt(allowed * (1 - system.beta)), _FLOAT32_FLOOR)
-        # Young's optimal factor for a Jacobi radius of β.
-        self.over = np.float32(2 / (1 + math.sqrt(1 - system.beta**2)))
+class _Sweeps:
+    """Solves (I − matrix) x = e(l) for a block of labels l, until each |r| is about its `goal`."""
+
+    def __init__(self, matrix: sparse.csr_array, goal: Floats, precision: type, factor: float) -> None:
+        self.pattern = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
+        self.exact, self.rounded = matrix.data, matrix.data.astype(precision, copy=False)
+        self.goal, self.factor = goal, np.float32(factor)
 
     def solve(self, block: range) -> tuple[Floats, Floats, Floats]:
         """x and r as nodes × the block's labels, and each |r|."""
         x, r = self._zeros(), self._zeros()
         for _ in range(_MAX_SWEEPS):
-            squares = _add_residual(*self.shape, self.rounded, x, block.start, block.stop, self.over, x)
+            squares = _add_residual(*self.pattern, self.rounded, x, block.start, block.stop, self.factor, x)
             # That is the residual before the sweep, which took off more than half of it.
             if (np.sqrt(squares[: len(block)]) < 2 * self.goal[block]).all():
                 break
-        squares = _add_residual(*self.shape, self.exact, x, block.start, block.stop, np.float32(1), r)
+        squares = _add_residual(*self.pattern, self.exact, x, block.start, block.stop, np.float32(1), r)
         used = slice(len(block))
         return x.reshape(-1, WIDTH)[:, used], r.reshape(-1, WIDTH)[:, used], np.sqrt(squares[used])
 
     def _zeros(self) -> Floats:
         """A block whose rows start on cache lines."""
-        size = self.system.nodes * WIDTH
-        padded = np.zeros(size + _CACHE_LINE, np.float32)
-        return padded[-padded.ctypes.data % _CACHE_LINE // 4 :][:size]
+        size = (len(self.pattern[0]) - 1) * WIDTH
+        padded = np.zeros(size + _CACHE_LINE, self.rounded.dtype)
+        return padded[-padded.ctypes.data % _CACHE_LINE // padded.itemsize :][:size]
 
 
 def relax(system: System, allowed: Floats) -> tuple[Floats, Floats]:
     """H at the labels and a bound on each entry's error, aiming at `allowed` for each label with itself."""
-    solver, labels = _Solver(system, allowed), system.labels
-    value, error = np.zeros((labels, labels)), np.zeros((labels, labels))
-    blocks = [range(first, min(first + WIDTH, labels)) for first in range(0, labels, WIDTH)]
+    blocks = [range(first, min(first + WIDTH, system.labels)) for first in range(0, system.labels, WIDTH)]
+    return (_undirected if system.symmetric else _directed)(system, allowed * (1 - system.beta), blocks)
+
+
+def _directed(system: System, goal: Floats, blocks: list[range]) -> tuple[Floats, Floats]:
+    sweeps = _Sweeps(system.transitions(), np.maximum(goal, _FLOAT64_FLOOR), np.float64, 1)
+    value, error = np.zeros((2, system.labels, system.labels))
+
+    def solve(block: range) -> None:
+        x, _, norms = sweeps.solve(block)
+        value[:, block], error[:, block] = x[: system.labels], (norms + _FLOAT64_FLOOR) / (1 - system.beta)
+        advance(1)
+
+    with progress(f"Walking from {counted(system.labels, 'label')}", len(blocks)) as advance:
+        in_threads(solve, blocks, THREADS)
+    return value, error
+
+
+def _undirected(system: System, goal: Floats, blocks: list[range]) -> tuple[Floats, Floats]:
+    root = 1 / np.sqrt(system.diagonal)
+    # Young's optimal factor for a Jacobi radius of β.
+    factor = 2 / (1 + math.sqrt(1 - system.beta**2))
+    sweeps = _Sweeps(
+        scaled(system.coupling, root, root), np.maximum(np.sqrt(goal), _FLOAT32_FLOOR), np.float32, factor
+    )
+    value, error = np.zeros((2, system.labels, system.labels))
     # Each pair of blocks must meet. Where memory cannot hold them all, later ones are solved again.
     room = max(1, HELD_BYTES // (4 * WIDTH * system.nodes))
     passes = [blocks[first:] for first in range(0, len(blocks), room)]
-    with progress(f"Walking from {labels:,} labels", sum(map(len, passes))) as advance:
+    with progress(f"Walking from {counted(system.labels, 'label')}", sum(map(len, passes))) as advance:
         for ahead in passes:
             held: list[tuple[range, Floats, Floats]] = []
             for first in range(0, len(ahead), THREADS):
                 wave = ahead[first : first + THREADS]
-                for block, (x, r, norms) in zip(wave, in_threads(solver.solve, wave), strict=True):
+                for block, (x, r, norms) in zip(wave, in_threads(sweeps.solve, wave), strict=True):
                     if len(held) < room:
                         held.append((block, x, norms))
                     for other, other_x, other_norms in held:

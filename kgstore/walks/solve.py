@@ -39,8 +39,7 @@ def similarities(edges: sparse.csr_array, nodes: Ints, walk: Walk, database: Dat
     elif system.nodes <= block.DENSE_NODES:
         answer.value = block.inverse(system)
     else:
-        if system.symmetric:
-            answer.value, answer.error = relax(system, TOLERANCE * answer.expected)
+        answer.value, answer.error = relax(system, TOLERANCE * answer.expected)
         answer.complete(block.walker(system), block.batch_size(system))
     root = np.sqrt(np.where(answer.joined, np.maximum(answer.value, 0), 0) * system.scale)
     return (root * root.T)[np.ix_(position, position)]

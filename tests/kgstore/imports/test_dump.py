@@ -56,8 +56,8 @@ BAD_DUMPS = {
     "an error page": (b"<html><body>403 Forbidden</body></html>", "line 1: is no whole row"),
     "own facts": (b"cat,IsA,pet\n", "import edges"),
     "a bad line in a later block": (
-        b"\n" + WHOLE * 30 + b"/a/\n" + WHOLE,
-        f"line {30 * len(WHOLE.splitlines()) + 2:,}:",
+        b"\n" + WHOLE * 100 + b"/a/\n" + WHOLE,
+        f"line {100 * len(WHOLE.splitlines()) + 2:,}:",
     ),
     "empty": (b"", "no fact"),
     "one endless line": (bytes(range(11, 200)) * 40_000, "line 1: is no whole row"),

@@ -95,11 +95,12 @@ def test_any_graph(session_store, facts, labels, walk):
         check(facts, labels, walk, session_store.database)
 
 
-def test_relaxation_keeps_within_its_own_bound_when_memory_holds_one_block(monkeypatch):
+@pytest.mark.parametrize("directed", [False, True])
+def test_relaxation_keeps_within_its_own_bound_when_memory_holds_one_block(monkeypatch, directed):
     monkeypatch.setattr(relaxation, "HELD_BYTES", 1)
     facts, labels = GRAPHS["hubs and leaves"][0], np.arange(130)
-    system = reduce(matrix(facts, labels, Walk()), labels, Walk())
-    root = np.sqrt(system.diagonal[:130])
+    system = reduce(matrix(facts, labels, Walk(directed=directed)), labels, Walk(directed=directed))
+    root = np.ones(130) if directed else np.sqrt(system.diagonal[:130])
     exact = block.inverse(system) * root[:, None] / root
     for allowed in (1e-3, 1e-9):
         value, error = relaxation.relax(system, np.full(130, allowed))
