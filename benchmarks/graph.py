@@ -44,18 +44,29 @@ class Home:
 
         return command("kgstore", *arguments, others=server, KGSTORE_HOME=self.folder, KGSTORE_URI="")
 
-    def export(self, labels: object, engine: str) -> tuple[Finished, reopt.Similarity]:
+    def export(self, labels: object, engine: str, *more: str) -> tuple[Finished, reopt.Similarity]:
         if isinstance(labels, list):
             (self.folder / "labels.txt").write_text("\n".join(labels))
             labels = self.folder / "labels.txt"
-        options = ("--labels", labels, "--allow-missing", "--engine", engine, "-o", self.folder / "S.csv")
+        options = (
+            "--labels",
+            labels,
+            "--allow-missing",
+            "--engine",
+            engine,
+            *more,
+            "-o",
+            self.folder / "S.csv",
+        )
         return self.run("export-s", "--source", "conceptnet", *options), reopt.read_similarity(options[-1])
 
-    def check_holds(self, facts: list) -> None:
+    def import_dump(self, path: Path, facts: list) -> Finished:
+        done = self.run("import", "conceptnet", path)
         sums = "MATCH (:Concept)-[fact]->(:Concept) RETURN count(*), sum(fact.weight)"
         np.testing.assert_allclose(
             self.store.query(sums).rows[0], [len(facts), sum(fact[3] for fact in facts)]
         )
+        return done
 
 
 def memory(done: Finished) -> str:
@@ -77,11 +88,11 @@ def inflate(path: Path) -> None:
             pass
 
 
-def igraph_walks(facts: list, concepts: list[str]) -> tuple[float, np.ndarray]:
+def igraph_walks(facts: list, concepts: list[str], directed: bool = False) -> tuple[float, np.ndarray]:
     """The seconds that a walk takes, and S."""
     number: dict[str, int] = {}
     ends = [(number.setdefault(a, len(number)), number.setdefault(b, len(number))) for _, a, b, _ in facts]
-    graph = igraph.Graph(len(number), ends, edge_attrs={"weight": [fact[3] for fact in facts]})
+    graph = igraph.Graph(len(number), ends, directed, edge_attrs={"weight": [fact[3] for fact in facts]})
     nodes, rows = [number[concept] for concept in concepts], []
     started = time.perf_counter()
     for node in nodes:
@@ -101,6 +112,12 @@ def walks(home: Home, facts: list, data: Path, size: str) -> Iterator[Row]:
     yield Row(
         f"`export-s --engine block`, COCO's 80 labels, {size}", done.seconds, peer, 80 * a_walk, memory(done)
     )
+
+    a_directed_walk, exact_directed = igraph_walks(facts, concepts, directed=True)
+    home.export(concepts[:FEW], "block", "--directed")
+    done, s = home.export("coco", "block", "--directed")
+    assert_close(s.values[::EVERY, ::EVERY], exact_directed)
+    yield Row(f"The same with `--directed`, {size}", done.seconds, peer, 80 * a_directed_walk, memory(done))
 
     few, _ = home.export(concepts[:FEW], "gds")
     done, s = home.export(concepts, "gds")
@@ -140,17 +157,20 @@ def measure(data: Path, work: Path) -> Iterator[Row]:
                 data / "conceptnet" / "official-excerpt.csv"
             )  # Fetches and compiles.
         with Home(work / "home") as home:
-            done = home.run("import", "conceptnet", path)
-            home.check_holds(facts)
+            home.run("import", "dataset", data / "voc07" / "trainval-truth.json.gz", "--name", "voc")
+            over_bolt = home.import_dump(path, facts)
+            work_done = f"Import over Bolt, into a store in use, {size}"
+            yield Row(work_done, over_bolt.seconds, peer, inflating, memory(over_bolt))
+            if scale < 1:
+                done = home.import_dump(path, facts)
+                work_done = f"The same again, which finds nothing to write, {size}"
+                yield Row(work_done, done.seconds, peer, inflating, memory(done))
+        with Home(work / "home") as home:
+            done = home.import_dump(path, facts)
             yield Row(f"Import into an empty store, {size}", done.seconds, peer, inflating, memory(done))
             yield from exploration(home, size)
             yield from walks(home, facts, data, size)
-        with Home(work / "home") as home:
-            home.run("import", "dataset", data / "voc07" / "trainval-truth.json.gz", "--name", "voc")
-            works = ["Import over Bolt, into a store in use"] + [
-                "The same again, which finds nothing to write"
-            ] * (scale < 1)
-            for work_done in works:
-                done = home.run("import", "conceptnet", path)
-                home.check_holds(facts)
-                yield Row(f"{work_done}, {size}", done.seconds, peer, inflating, memory(done))
+            other = stand_in(data, work, scale, seed + 2)
+            done = home.import_dump(other, dump_facts(other))
+            work_done = f"Replacing that dump with another, {size}"
+            yield Row(work_done, done.seconds, "the import over Bolt", over_bolt.seconds, memory(done))

@@ -115,13 +115,12 @@ def _english_rows(block: memoryview) -> tuple[pa.Table, int]:
     whole = pc.or_(whole, pc.equal(rows["relation"], b""))  # An empty line.
     kept = rows.filter(pc.and_(*(pc.starts_with(rows[side], "/c/en/") for side in ("start", "end"))))
     kept = kept.combine_chunks()
-    terms = (pc.split_pattern(kept[side], "/", max_splits=4) for side in ("start", "end"))
-    weights = pc.struct_field(pc.extract_regex(kept["details"], r'"weight": *(?P<weight>[^,} ]+)'), 0)
-    columns = [
-        pc.binary_replace_slice(kept["relation"], 0, 3, ""),
-        *(pc.list_element(each, 3) for each in terms),
-    ]
-    english = pa.table([*columns, weights], COLUMNS.names).cast(COLUMNS)
+    start, end = (
+        pc.list_element(pc.split_pattern(kept[side], "/", max_splits=4), 3) for side in ("start", "end")
+    )
+    relation = pc.binary_replace_slice(kept["relation"], 0, len("/r/"), "")
+    weight = pc.struct_field(pc.extract_regex(kept["details"], r'"weight": *(?P<weight>[^,} ]+)'), 0)
+    english = pa.table([start, relation, end, weight], COLUMNS.names).cast(COLUMNS)
     if not all(
         pc.all(each, skip_nulls=False, min_count=0).as_py()
         for each in (whole, pc.is_finite(english["weight"]))

@@ -20,7 +20,7 @@ from reopt.support.limits import refuse_over
 MAX_NAME_BYTES = 1000
 MAX_RELATIONS = 1000
 COLUMNS = pa.schema(
-    {"relation": pa.string(), "start": pa.string(), "end": pa.string(), "weight": pa.float64()}
+    {"start": pa.string(), "relation": pa.string(), "end": pa.string(), "weight": pa.float64()}
 )
 
 

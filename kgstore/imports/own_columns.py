@@ -46,7 +46,7 @@ _TITLES = {
     ),
     "weight": ("weight", "weights", "strength", "score", "confidence"),
 }
-_NEEDED = ("start", "relation", "end")
+ROLES = ("start", "relation", "end")
 _DECORATION = re.compile(rf"^:|(?<=.)({'|'.join(_NODE)}|name|id)$")  # As in `:START_ID` and `Source node`.
 _ROW_NUMBERS = ("", "#", "id", "index", "no", "unnamed:0")
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?")
@@ -56,14 +56,14 @@ _RELATION_PHRASE = re.compile(
 
 
 def is_header(cells: list[str]) -> bool:
-    return _titled(cells).keys() >= set(_NEEDED)
+    return _titled(cells).keys() >= set(ROLES)
 
 
 def find_columns(sheet: Sheet, rows: Rows) -> dict[str, int]:
     """The positions of the start, the relation, the end and perhaps the weight."""
     columns = _from_header(sheet, rows) if sheet.header else _from_cells(sheet.origin, rows)
     for line, cells in rows:
-        start, relation, end = (cells[columns[role]] for role in _NEEDED)
+        start, relation, end = (cells[columns[role]] for role in ROLES)
         # Unlike `Causes` or `Synonym`, a relation of several words is no plausible term.
         misplaced = [term for term in (start, end) if _is_known(term) and len(words(relation_name(term))) > 1]
         if misplaced and not _is_known(relation):
@@ -105,7 +105,7 @@ def _from_cells(origin: str, rows: Rows) -> dict[str, int]:
         and not any(map(_is_known, first))
         and not _NUMBER.fullmatch(first[-1])
     ):
-        lacking = next(role for role in _NEEDED if role not in titled)
+        lacking = next(role for role in ROLES if role not in titled)
         raise InputError(
             origin, f"looks like a header, but has no column {lacking!r}. {LAYOUT}", f"line {line}"
         )

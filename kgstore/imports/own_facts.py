@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from kgstore.db.spelling import CONCEPTNET_RELATIONS, concept_name, is_negative, relation_name
 from kgstore.imports.facts import COLUMNS, Facts
-from kgstore.imports.own_columns import LAYOUT, find_columns, is_header
+from kgstore.imports.own_columns import LAYOUT, ROLES, find_columns, is_header
 from reopt.io.tables.sheet import plain_cell, read_sheet
 from reopt.support.errors import InputError
 from reopt.support.files import AnyPath
@@ -22,16 +22,21 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
 def read_own_facts(path: AnyPath) -> Facts:
     """The table's facts. Negative ones are among them: they are stored, though no walk follows them."""
     sheet = read_sheet(path, is_header)
-    if not (rows := list(sheet.rows())):
+    # Files that were joined end to end repeat their header.
+    if not (rows := [(line, cells) for line, cells in sheet.rows() if cells != sheet.header]):
         raise InputError(path, f"holds no fact. {LAYOUT}")
     columns = find_columns(sheet, rows)
     triples = []
     for line, cells in rows:
-        start, relation, end = (plain_cell(cells[columns[role]]) for role in ("start", "relation", "end"))
-        triples.append((relation_name(relation), concept_name(start), concept_name(end)))
-        if not all(triples[-1]) or _CONTROL_CHARACTER.search("".join(triples[-1])):
-            problem = "the start, relation or end is empty, or holds a control character."
-            raise InputError(path, f"{problem} Mend or remove the row.", f"line {line}")
+        start, relation, end = texts = [plain_cell(cells[columns[role]]) for role in ROLES]
+        names = concept_name(start), relation_name(relation), concept_name(end)
+        for role, text, name in zip(ROLES, texts, names, strict=True):
+            if not name or _CONTROL_CHARACTER.search(name):
+                problem = (
+                    f"the {role} {text[:40]!r} holds a control character" if name else f"the {role} is empty"
+                )
+                raise InputError(path, f"{problem}. Mend or remove the row.", f"line {line}")
+        triples.append(names)
     weight = slice(columns["weight"], columns["weight"] + 1) if "weight" in columns else slice(0)
     weights = sheet.numbers(
         ["".join(cells[weight]) or "1" for _, cells in rows], lambda row: f"the weight in line {rows[row][0]}"

@@ -34,8 +34,12 @@ def read_map(path: AnyPath) -> dict[str, str]:
                 f"line {line}",
             )
         label, concept = plain_cell(cells[label_at or 0]), plain_cell(cells[concept_at or 0])
+        if concept and not label:
+            raise InputError(path, f"{concept!r} has no label. Mend or remove the row.", f"line {line}")
         if concept and concept_name(mapping.setdefault(label, concept)) != concept_name(concept):
             raise InputError(path, f"{label!r} already means {mapping[label]!r}. Keep one.", f"line {line}")
+    if not (mapping or sheet.header):
+        raise InputError(path, "holds no label with a concept. Give a table of label,concept.")
     return mapping
 
 

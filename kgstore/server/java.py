@@ -17,12 +17,17 @@ _FLAGS = (
     # Imports and walks need throughput more than short pauses.
     "-XX:+UseParallelGC",
     "-XX:+ExitOnOutOfMemoryError",
+    # Ten times the usual thresholds keep the optimising compiler off code that only a start runs.
+    "-XX:Tier4InvocationThreshold=50000",
+    "-XX:Tier4MinInvocationThreshold=6000",
+    "-XX:Tier4CompileThreshold=150000",
+    "-XX:Tier4BackEdgeThreshold=400000",
     # The jars have just passed their sums, and checking their bytecode too would slow every start.
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-BytecodeVerificationRemote",
 )
 QUICK_START = "-XX:TieredStopAtLevel=1"
-"""Do without Java's optimising compiler, which takes over a third of a short run's processor time."""
+"""Do without Java's optimising compiler, which a short run never repays."""
 # Options meant for the user's other Java programs and Neo4j servers.
 _NOT_INHERITED = re.compile(r"NEO4J_.*|_JAVA_OPTIONS|JAVA_TOOL_OPTIONS|JDK_JAVA_OPTIONS")
 

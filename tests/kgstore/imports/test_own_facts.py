@@ -11,6 +11,8 @@ from tests.kgstore.samples import fact_rows
     "text",
     [
         "start,relation,end,weight\ncup,AtLocation,dining table,2.5\nhead,PartOf,body,\n",
+        "start,relation,end,weight\ncup,AtLocation,dining table,2.5\n"
+        "start,relation,end,weight\nhead,PartOf,body",
         "cup,AtLocation,dining_table,2.5\nhead,PartOf,body\n",
         "\ufeffOur facts;;;\r\n;;;\r\nWeight;END;Relation;Start\r\n"
         "2,5;Dining-Table;at location;Cup\r\n\r\n1;body;part_of;head",
@@ -33,7 +35,7 @@ def test_own_facts_as_people_save_them(tmp_path, text):
         ("start,relation,end\n", "no fact"),
         ("start,end\na,b\n", "no column 'relation'"),
         ("a,IsA,b\nc,IsA\n", "line 2: has 2 cells"),
-        ("a,IsA,b\nc,,d\n", "line 2: .*empty"),
+        ("a,IsA,b\nc,,d\n", "line 2: the relation is empty"),
         ("a,IsA,b,heavy\n", "line 1: 'heavy' is not a number"),
         ("a,IsA,b,nan\n", "line 1: .*finite"),
         ("a,Is\0A,b\n", "control character"),

@@ -21,7 +21,13 @@ def test_a_map_as_people_save_it(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("a,b\na,c", "line 2.*already means"), ("a,b\nc", "line 2.*two cells")]
+    ("text", "message"),
+    [
+        ("a,b\na,c", "line 2.*already means"),
+        ("a,b\nc", "line 2.*two cells"),
+        ("a,b\n,c", "line 2.*no label"),
+        ("", "holds no label"),
+    ],
 )
 def test_a_bad_map_is_refused(tmp_path, text, message):
     (tmp_path / "map.csv").write_text(text)
