@@ -12,6 +12,7 @@ more than 1 / α. That takes all the digits, in float64.
 """
 
 import math
+from functools import partial
 from typing import Any
 
 import numba
@@ -19,6 +20,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from kgstore.walks.reduction import System, scaled
 from kgstore.walks.series import THREADS
@@ -118,7 +120,9 @@ class _Sweeps:
 def relax(system: System, allowed: Floats) -> tuple[Floats, Floats]:
     """H at the labels and a bound on each entry's error, aiming at `allowed` for each label with itself."""
     blocks = [range(first, min(first + WIDTH, system.labels)) for first in range(0, system.labels, WIDTH)]
-    return (_undirected if system.symmetric else _directed)(system, allowed * (1 - system.beta), blocks)
+    # On a busy machine, BLAS's own threads wait on each other for longer than they work.
+    with threadpool_limits(1, "blas"):
+        return (_undirected if system.symmetric else _directed)(system, allowed * (1 - system.beta), blocks)
 
 
 def _directed(system: System, goal: Floats, blocks: list[range]) -> tuple[Floats, Floats]:
@@ -154,9 +158,10 @@ def _undirected(system: System, goal: Floats, blocks: list[range]) -> tuple[Floa
                 for block, (x, r, norms) in zip(wave, in_threads(sweeps.solve, wave), strict=True):
                     if len(held) < room:
                         held.append((block, x, norms))
-                    for other, other_x, other_norms in held:
+                    products = in_threads(partial(_products, r=r), [each for _, each, _ in held], THREADS)
+                    for (other, _, other_norms), product in zip(held, products, strict=True):
                         pair, mirror = np.ix_(other, block), np.ix_(block, other)
-                        value[pair] = x[other] + _products(other_x, r)
+                        value[pair] = x[other] + product
                         error[pair] = np.outer(other_norms + _PRODUCT_ROUNDING, norms) / (1 - system.beta)
                         value[mirror], error[mirror] = value[pair].T, error[pair].T
                     advance(1)
