@@ -21,29 +21,8 @@ _NAME_THEM = "Put a header above the rows that calls the columns start, relation
 _NODE = ("concept", "entity", "node", "term")
 _TITLES = {
     "start": ("start", "subject", "head", "source", "from", "src", "subj", *(f"{noun}1" for noun in _NODE)),
-    "relation": (
-        "relation",
-        "predicate",
-        "relationship",
-        "rel",
-        "type",
-        "label",
-        "edge",
-        "link",
-        "relationtype",
-        "edgetype",
-    ),
-    "end": (
-        "end",
-        "object",
-        "tail",
-        "target",
-        "to",
-        "dst",
-        "destination",
-        "obj",
-        *(f"{noun}2" for noun in _NODE),
-    ),
+    "relation": ("relation", "predicate", "relationship", "rel", "relationtype", "type", "label", "link"),
+    "end": ("end", "object", "tail", "target", "to", "dst", "obj", *(f"{noun}2" for noun in _NODE)),
     "weight": ("weight", "weights", "strength", "score", "confidence"),
 }
 ROLES = ("start", "relation", "end")
@@ -100,11 +79,8 @@ def _from_header(sheet: Sheet, rows: Rows) -> dict[str, int]:
 
 def _from_cells(origin: str, rows: Rows) -> dict[str, int]:
     line, first = rows[0]
-    if (
-        len(titled := _titled(first)) > 1
-        and not any(map(_is_known, first))
-        and not _NUMBER.fullmatch(first[-1])
-    ):
+    titled = _titled(first)
+    if len(titled) > 1 and not any(_is_known(cell) or _NUMBER.fullmatch(cell) for cell in first):
         lacking = next(role for role in ROLES if role not in titled)
         raise InputError(
             origin, f"looks like a header, but has no column {lacking!r}. {LAYOUT}", f"line {line}"

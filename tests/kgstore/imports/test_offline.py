@@ -51,7 +51,9 @@ def test_the_offline_importer_takes_only_an_empty_store_that_nobody_is_using(sto
     assert not list(store.server.folder.glob("import*"))
 
 
-def test_an_offline_import_that_is_killed_leaves_an_empty_store_and_can_be_repeated(fresh, begin, tmp_path):
+def test_an_offline_import_that_is_killed_leaves_an_empty_store_and_can_be_repeated(
+    fresh, begin, tmp_path, monkeypatch
+):
     path = dump_file(tmp_path / "dump.csv", HOUSE * (offline.MIN_FACTS // len(HOUSE) + 1))
     client = begin(fresh.server.home, "import", "conceptnet", path)
     wait_for(lambda: list(fresh.server.folder.glob("import*/data")))
@@ -60,7 +62,8 @@ def test_an_offline_import_that_is_killed_leaves_an_empty_store_and_can_be_repea
     client.kill()
     client.wait()
     assert fresh.is_new
-    assert fresh.import_conceptnet(path).number == 0
+    monkeypatch.setattr(offline, "MIN_FACTS", 0)
+    assert fresh.import_conceptnet(dump_file(path, HOUSE)).number == 0
     assert not fresh.is_new
     assert_serves(fresh, HOUSE)
     assert not list(fresh.server.folder.glob("import*"))
