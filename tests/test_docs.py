@@ -98,7 +98,8 @@ def test_each_command_has_an_example_and_its_options_are_in_the_reference(words,
 @pytest.mark.parametrize("package", [reopt, kgstore])
 def test_each_public_name_loads_and_is_in_the_reference(package):
     for name in package.__all__:
-        assert getattr(package, name).__doc__, name
+        # A dataclass or named tuple without a docstring gets its signature for one.
+        assert not (getattr(package, name).__doc__ or f"{name}(").startswith(f"{name}("), name
         assert f"`{name}`" in REFERENCE, name
 
 

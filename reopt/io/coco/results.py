@@ -18,7 +18,7 @@ from reopt.io.parsed import Parsed, Records
 from reopt.io.tables import records as table_records
 from reopt.io.tables.box_table import parse_table
 from reopt.io.tables.json_table import JsonTable, as_objects
-from reopt.io.tables.table import Change, as_id
+from reopt.io.tables.table import NewValues, as_id
 from reopt.support.errors import InputError
 
 
@@ -86,7 +86,7 @@ def rewrite(edits: Edits) -> bytes:
         fields["images"] = _images(dataset, edits.images)
     if output.repeated.any() and "id" not in changes and (ids := table.columns().get("id")):
         first = max((key for key in ids if isinstance(key, int)), default=0) + 1
-        changes["id"] = Change(output.repeated, list(range(first, first + output.repeated.sum())))
+        changes["id"] = NewValues(output.repeated, list(range(first, first + output.repeated.sum())))
     fields["annotations"] = msgspec.Raw(table.rewritten(output.row, changes))
     return dataset.text.restored(msgspec.json.encode(fields))
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reopt.io.tables.table import Change, Changes, Table
+from reopt.io.tables.table import Changes, NewValues, Table
 from reopt.support.arrays import Floats, Ints
 from reopt.support.errors import InputError
 
@@ -80,7 +80,7 @@ class ArrowTable(Table):
                 raise InputError(self.origin, f"{problem} End the output's name in .json.") from None
         return table
 
-    def _with_change(self, table: pa.Table, name: str, change: Change) -> pa.Table:
+    def _with_change(self, table: pa.Table, name: str, change: NewValues) -> pa.Table:
         if name not in table.column_names:
             return table.append_column(name, self._cells(change.values, None))
         old, position = _plain(table[name]), table.column_names.index(name)

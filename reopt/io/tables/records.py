@@ -10,7 +10,7 @@ import numpy as np
 from reopt.data.joining.classes import has_ids
 from reopt.io.output import Edits, each
 from reopt.io.parsed import Records
-from reopt.io.tables.table import Change, Table
+from reopt.io.tables.table import NewValues, Table
 from reopt.io.tables.titles import BoxColumns, Titles
 from reopt.support.errors import InputError
 
@@ -54,16 +54,16 @@ class TableRecords(Records):
         used = self._used
         return {name: column for name, column in self.table.columns().items() if name not in used}
 
-    def changes(self, edits: Edits) -> dict[str, Change | None]:
+    def changes(self, edits: Edits) -> dict[str, NewValues | None]:
         """The cells that differ from the input's."""
         output, every = edits.output, np.ones(len(edits.output.row), bool)
         # Where no row had a score, all get one.
         rescored = every if edits.parsed.score is None and edits.rescored.any() else edits.rescored
-        changes = {self.score: Change(rescored, output.score[rescored]), **self._class_changes(edits)}
+        changes = {self.score: NewValues(rescored, output.score[rescored]), **self._class_changes(edits)}
         for box in reversed(self.boxes) if edits.moved.any() else ():
             numbers = edits.boxes(box.convention)
             for name, values in zip(box.names, numbers.T if len(box.names) > 1 else [numbers], strict=True):
-                changes[name] = Change(edits.moved, values)
+                changes[name] = NewValues(edits.moved, values)
         if (moved := edits.on_other_image).any():
             images, image = edits.images, output.image[moved]
             names = [name or key for key, name in zip(images.ids, images.file_names, strict=True)]
@@ -75,25 +75,25 @@ class TableRecords(Records):
                 (self.file_name, names),
                 *zip(self.size, sides, strict=False),
             ]
-            changes |= {name: Change(moved, each(values, image)) for name, values in columns if name}
+            changes |= {name: NewValues(moved, each(values, image)) for name, values in columns if name}
         if output.extra:
             output.refuse_extra_called(self._used)
-        changes |= {name: Change(every, column.tolist()) for name, column in output.extra.items()}
+        changes |= {name: NewValues(every, column.tolist()) for name, column in output.extra.items()}
         return {name: change for name, change in changes.items() if not change or change.where.any()}
 
-    def _class_changes(self, edits: Edits) -> dict[str, Change | None]:
+    def _class_changes(self, edits: Edits) -> dict[str, NewValues | None]:
         labels, label = edits.output.labels, edits.output.label
-        changes: dict[str, Change | None] = {}
+        changes: dict[str, NewValues | None] = {}
         if self.class_id and labels.named and not has_ids(labels):
             name = self.class_name or "category_name"
-            return {self.class_id: None, name: Change(label >= 0, each(labels.names, label))}
+            return {self.class_id: None, name: NewValues(label >= 0, each(labels.names, label))}
         if self.class_id:
-            changes[self.class_id] = Change(edits.renumbered, each(labels.ids, label[edits.renumbered]))
+            changes[self.class_id] = NewValues(edits.renumbered, each(labels.ids, label[edits.renumbered]))
         if self.class_name:
             if self.codes and edits.translated:
-                return changes | {self.class_name: Change(label >= 0, each(labels.names, label))}
+                return changes | {self.class_name: NewValues(label >= 0, each(labels.names, label))}
             names = [self.codes.get(name, name) for name in labels.names]
-            changes[self.class_name] = Change(edits.renamed, each(names, label[edits.renamed]))
+            changes[self.class_name] = NewValues(edits.renamed, each(names, label[edits.renamed]))
         return changes
 
 

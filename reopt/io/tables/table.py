@@ -16,7 +16,7 @@ Key = int | str
 
 
 @dataclass(frozen=True)
-class Change:
+class NewValues:
     """New values for one column of the rows that are written. The column may be new."""
 
     where: Bools
@@ -24,7 +24,7 @@ class Change:
     """One for each row that changes."""
 
 
-Changes = Mapping[str, Change | None]
+Changes = Mapping[str, NewValues | None]
 """None removes a column."""
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from reopt.io.tables.json_table import JsonTable
 from reopt.io.tables.json_text import JsonText
-from reopt.io.tables.table import Change
+from reopt.io.tables.table import NewValues
 from reopt.support.errors import InputError
 
 VALUES = st.recursive(
@@ -53,7 +53,7 @@ def test_fields_are_found_and_replaced_among_any_values(records, indent, lines, 
     rows = np.arange(len(records))
     rows = np.concatenate([rows[rows % 3 != 1], rows[::2].repeat(2)])
     even = np.arange(len(rows)) % 2 == 0
-    after = table.rewritten(rows, {"a": Change(even, rows[even] / 4), "y": None}).decode()
+    after = table.rewritten(rows, {"a": NewValues(even, rows[even] / 4), "y": None}).decode()
     found = json.loads("[{}]".format(after.replace("\n{", ",{")) if lines else after)
     wanted = [records[row] | ({} if at % 2 else {"a": row / 4}) for at, row in enumerate(rows.tolist())]
     assert dump(found) == dump([{key: record[key] for key in record if key != "y"} for record in wanted])
