@@ -1,5 +1,6 @@
 """The manual's snippets run, its links lead somewhere, and its reference is complete."""
 
+import json
 import os
 import re
 import shutil
@@ -13,9 +14,11 @@ import typer.main
 
 import kgstore
 import reopt
+from kgstore.pipeline import scenes
 from kgstore.pipeline.demo import write_synthetic
 from kgstore_cli import kgstore_app, reopt_app
 from tests.commands import environment, run
+from tests.synthetic import write_scenes
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -46,6 +49,10 @@ COMMANDS = [
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
     write_synthetic(folder)
+    other = scenes.detections(json.loads((folder / "truth.json").read_text()), seed=7)
+    (folder / "other.json").write_text(json.dumps(other))
+    for made, name in zip(write_scenes(folder, 60, seed=8), ("new-images.json", "new.json"), strict=True):
+        made.rename(folder / name)
     s = kgstore.frequency(kgstore.Counts.of(reopt.read_truth(folder / "background.json")))
     reopt.write_similarity(s, folder / "S.csv")
     truth, detections = reopt.read_pair(folder / "truth.json", folder / "detections.json")
