@@ -1,71 +1,69 @@
 """`reopt evaluate`."""
 
 import json
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import reopt
 from kgstore_cli import options, reading, terminal
-
-if TYPE_CHECKING:
-    from reopt import Evaluation
+from kgstore_cli.evaluate_output import show_comparison, show_evaluation
+from kgstore_cli.measured import read_measured
+from reopt.support.errors import SettingError
 
 
 def evaluate(
     truth: options.TruthFile,
-    detections: options.DetectionsFile,
+    detections: Annotated[
+        list[Path],
+        Argument(metavar="DETECTIONS...", help="Detections, as a file or a folder. Several give one table."),
+    ],
     baseline: Annotated[
         Path | None,
         Option(metavar="DETECTIONS", help="Also give each change from these, with a 95% paired interval."),
     ] = None,
-    protocol: options.Protocol = None,
-    max_dets: Annotated[
-        int | None,
-        Option(metavar="N", help="The most rows that count. Default: 100; for lvis 300; for voc07 no cap."),
+    threshold: Annotated[
+        float | None,
+        Option(metavar="T", help="Also give precision and recall at IoU 0.5, for the scores from T up."),
     ] = None,
+    protocol: options.Protocol = None,
+    max_dets: options.MaxDets = None,
     as_json: options.AsJson = False,
     verify: Annotated[
         bool, Option("--verify", help="Check the figures against pycocotools, or the devkit's rule. Slow.")
     ] = False,
-    report: Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report here.")] = None,
+    report: options.Report = None,
     resamples: Annotated[int, Option(metavar="N", help="Bootstrap resamples for the intervals.")] = 1000,
     seed: options.Seed = 0,
     groups: options.Groups = None,
     translate: reading.Translate = None,
-    labels: options.LabelsOption = None,
+    labels: reading.EachLabels = None,
     images: options.ImagesOption = None,
     ignore_unknown: options.IgnoreUnknown = False,
 ) -> None:
     """Measure AP and recall: overall, by object size and by class.
 
+    Give --labels once, or once for each file, with the baseline's last.
+
     Example: reopt evaluate truth.json rescored.json --baseline detections.json
     """
     from reopt.metrics.protocols import Protocol
     from reopt.metrics.verify import TOLERANCE, reference_name
-    from reopt.support.files import refuse_overwrite
 
     Protocol.named(protocol or "coco", max_dets)  # Refuse a wrong option before any file is read.
-    if report:
-        refuse_overwrite(report, [truth, detections, baseline, labels, images, groups, translate])
+    if len(set(detections)) < len(detections):
+        raise SettingError("The same detections are given twice. Give each file once.")
+    files = [*detections, *filter(None, [baseline])]
+    options.check_outputs([report], [truth, *files, *(labels or ()), images, groups, translate])
     given = options.given_groups(groups)
-    translation, files = reading.read_map(translate), [detections, *filter(None, [baseline])]
-    wanted, first = reopt.read_pair(truth, detections, labels, images, other_vocabulary=bool(translation))
-    found = [
-        first,
-        *(
-            reopt.read_against(wanted, each, labels, images, other_vocabulary=bool(translation))
-            for each in files[1:]
-        ),
-    ]
-    if translation:
-        found = [reopt.translate(each, translation, ignore_unknown, onto=wanted.labels) for each in found]
-    result = reopt.evaluate(
+    wanted, found = read_measured(truth, files, labels, images, translate, ignore_unknown)
+    named = dict(zip(map(str, detections), found, strict=False))
+    comparison = reopt.compare(
         wanted,
-        found[0],
-        baseline=found[1] if baseline else None,
+        {name: each.detections for name, each in named.items()},
+        baseline=found[-1].detections if baseline else None,
+        threshold=threshold,
         protocol=protocol,
         max_dets=max_dets,
         ignore_unknown=ignore_unknown,
@@ -74,63 +72,31 @@ def evaluate(
         seed=seed,
         groups=given,
     )
-    if as_json:
-        print(json.dumps(result.to_dict(), indent=2))
-    else:
-        _show_classes(result)
-        _show_metrics(result)
-    if verify:
-        reference = reference_name(result.matches.protocol)
-        terminal.say(f"Verified: every metric is within {TOLERANCE:g} of {reference}.")
+    best = comparison.results[comparison.best]
+    result = comparison if len(detections) > 1 else best
     if report:
-        reopt.write_report(result, report, inputs={"Command": terminal.command_line("reopt", *sys.argv[1:])})
+        reopt.write_report(result, report, inputs=options.this_command())
+
+    if not as_json:
+        terminal.show_prose(result.verdict)
+    if verify:
+        terminal.say(
+            f"Verified: every metric is within {TOLERANCE:g} of {reference_name(best.matches.protocol)}."
+        )
+    if report:
         terminal.say(f"Next: open {report} in a browser.")
     elif baseline:
         terminal.say("Next: add --report report.html to see which classes and images changed.")
+    elif best.metrics["AP"] is not None:
+        words = [truth, *named[comparison.best].words, *options.given(protocol=protocol)]
+        options.suggest("Next, to see what goes wrong", "diagnose", *words, *options.given(max_dets=max_dets))
+        if len(detections) > 1:
+            terminal.say("To see which differences are beyond chance, give one file as --baseline.")
+        else:
+            options.suggest("To see whether a model helps", "run", *words, "-o", "out")
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=2))
+    elif len(detections) > 1:
+        show_comparison(comparison)
     else:
-        shared = options.reading(labels, images, ignore_unknown)
-        shared += ["--protocol", protocol] if protocol else []
-        shared += ["--translate", translate] if translate else []
-        run = terminal.command_line("reopt", "run", truth, detections, *shared, "-o", "out")
-        terminal.say(f"Next: see whether re-scoring helps, with: {run}")
-
-
-def _show_classes(result: "Evaluation") -> None:
-    from reopt.metrics import points, signed
-
-    rows = []
-    for (name, now), objects in zip(result.classes.items(), result.matches.objects.tolist(), strict=True):
-        row = [name, f"{objects:,}", points(now["AP"]), points(now["AR"])]
-        if result.baseline:
-            was = result.baseline.classes[name]
-            row += [signed((now[key] or 0) - (was[key] or 0) if objects else None) for key in ("AP", "AR")]
-        rows.append(row)
-    changes = ["AP change", "AR change"] if result.baseline else []
-    terminal.show_table(["Class", "Objects", "AP", "AR", *changes], rows)
-    terminal.show()
-
-
-def _show_metrics(result: "Evaluation") -> None:
-    from reopt.metrics import independent_scenes, interval, points, signed
-
-    title = f"Metric ({result.protocol})"
-    if not result.baseline:
-        terminal.show_table([title, "Points"], [(name, points(now)) for name, now in result.metrics.items()])
-        return
-    was, now = result.baseline.metrics, result.metrics
-    terminal.show_table(
-        [title, "Baseline", "Points", "Change", "95% interval"],
-        [
-            (name, points(was[name]), points(now[name]), signed(change.value), interval(change))
-            for name, change in result.change.items()
-        ],
-    )
-    terminal.show()
-    terminal.show_prose(independent_scenes(result.scenes or 0, len(result.matches.truth.images)))
-    if result.change["AP"].low == -1:
-        terminal.show_prose("That is too few for an interval, or one outweighs the rest. Label more scenes.")
-    if moved := result.movement:
-        terminal.show(
-            f"Change in score, over each image's best 100: mean {moved.mean:+z.4f}, maximum "
-            f"{moved.maximum:+z.4f}, minimum {moved.minimum:+z.4f}, standard deviation {moved.deviation:.4f}"
-        )
+        show_evaluation(best)

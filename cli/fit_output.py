@@ -1,6 +1,7 @@
 """Printing what `fit`, `run` and `demo` found."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,24 +13,26 @@ if TYPE_CHECKING:
     from reopt.fitting.result import Outcome
 
 
-def show_result(result: "FitResult") -> None:
-    """The methods, the steps of the gain, the working threshold, and the verdict."""
+def show_result(result: "FitResult", next_steps: Sequence[str] = ()) -> None:
+    """The verdict and the next steps, and then the notes and the tables."""
+    terminal.show_prose(result.verdict)
+    for step in next_steps:
+        terminal.say(step)
+    if result.notes:
+        terminal.show()
+    for note in result.notes:
+        terminal.show_prose(note)
     if result.methods:
         _show_methods(result)
-    if result.steps:
-        _show_steps(result)
+    _show_detectors(result)
     if result.model.method != "none":
         _show_threshold(result)
-    for sentence in (result.verdict, *result.notes):
-        terminal.show_prose(sentence)
 
 
 def _show_methods(result: "FitResult") -> None:
     from reopt.metrics import points, signed, with_interval
 
     other = result.recall_name if result.metric == "AP" else "AP"
-    # New scores alone leave recall as it is, and the table then fits 80 columns.
-    moves = any(abs(method.change[other].value) >= 5e-5 for method in result.methods)
     columns: dict[str, Callable[[Outcome], str]] = {
         "Held out, no guard": lambda each: each.name + " (control)" * each.control,
         result.metric: lambda each: points(each.metrics[result.metric]),
@@ -37,32 +40,30 @@ def _show_methods(result: "FitResult") -> None:
             with_interval(each.change[result.metric]) * (each is not result.detector)
         ),
     }
-    if moves:
+    # New scores alone leave recall as it is.
+    if any(signed(method.change[other].value) != signed(0) for method in result.methods):
         columns[other] = lambda each: points(each.metrics[other])
-        columns["Change"] = lambda each: signed(each.change[other].value) * (each is not result.detector)
-    if any(method.settings for method in result.methods):
-        columns["Tuned to"] = lambda each: each.settings
-    outcomes = (result.detector, *result.methods)
-    terminal.show_table(list(columns), [[cell(each) for cell in columns.values()] for each in outcomes])
+    controls = [step.outcome for step in result.steps if step.outcome.control]
+    outcomes = [result.detector, *result.methods]
+    outcomes += [replace(each, name=f"learned, {each.name.removeprefix('+ ')}") for each in controls]
     terminal.show()
+    terminal.show_table(list(columns), [[cell(each) for cell in columns.values()] for each in outcomes])
+    if result.settings["method"] == "paper":
+        terminal.show()
+        terminal.show_table(["Method", "Tuned to"], [(each.name, each.settings) for each in result.methods])
 
 
-def _show_steps(result: "FitResult") -> None:
-    from reopt.metrics import signed, with_interval
+def _show_detectors(result: "FitResult") -> None:
+    from reopt.metrics import points, with_interval
+    from reopt.report.sections.detectors import detector_rows
 
     rows = [
-        (
-            step.outcome.name
-            + (f" ({step.outcome.settings})" if step.outcome.settings else "")
-            + " (kept)" * step.kept,
-            signed(step.outcome.change[result.metric].value),
-            with_interval(step.added),
-            step.over.removeprefix("+ ").removesuffix(" instead"),
-        )
-        for step in result.steps
+        (each.name, points(each.alone), points(each.without), with_interval(each.added))
+        for each in detector_rows(result)
     ]
-    terminal.show_table(["Learned, step by step", f"{result.metric} gain", "This step (95%)", "Over"], rows)
-    terminal.show()
+    if rows:
+        terminal.show()
+        terminal.show_table(["Detector", f"{result.metric} alone", "Fused without it", "It adds (95%)"], rows)
 
 
 def _show_threshold(result: "FitResult") -> None:
@@ -70,12 +71,12 @@ def _show_threshold(result: "FitResult") -> None:
 
     rows = [
         (name, f"{point.boxes:,}", points(point.precision), points(point.recall))
-        for name, point in (("detector", result.before), ("re-scored", result.after))
+        for name, point in ((result.detector.name, result.before), ("the model", result.after))
     ]
+    terminal.show()
     terminal.show_table(
         [f"Score ≥ {result.before.threshold:g}, IoU 0.5", "Boxes", "Precision", "Recall"], rows
     )
-    terminal.show()
 
 
 def rescore_command(result: "FitResult", model: Path, detections: Sequence[Path]) -> str:
@@ -83,7 +84,7 @@ def rescore_command(result: "FitResult", model: Path, detections: Sequence[Path]
     fitted = result.model
     if fitted.method == "none" and not result.translation:
         return ""
-    files = ["NEW_DETECTIONS"] if len(detections) == 1 else [f"NEW_{path.name}" for path in detections]
+    files = ["NEW_DETECTIONS"] if len(detections) == 1 else [f"NEW_{each.name}" for each in fitted.detectors]
     sizes = ["--images", "NEW_IMAGES"] * (fitted.needs_sizes or result.rescored.images.fractions)
     output = reopt.output_name(result.rescored, "better")
     return terminal.command_line("reopt", "rescore", *files, "--model", model, *sizes, "-o", output)

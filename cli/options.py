@@ -1,18 +1,21 @@
 """Arguments and options that several commands share."""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from kgstore_cli import terminal
+from reopt.support.errors import SettingError
+
 if TYPE_CHECKING:
     from reopt.metrics import GivenGroups
+    from reopt.support.files import AnyPath
 
 TruthFile = Annotated[
     Path, Argument(metavar="TRUTH", help="Ground truth: COCO JSON, VOC XML, YOLO, Cityscapes or a table.")
-]
-DetectionsFile = Annotated[
-    Path, Argument(metavar="DETECTIONS", help="The detector's output, as a file or a folder.")
 ]
 LabelsOption = Annotated[
     str | None,
@@ -38,6 +41,11 @@ Protocol = Annotated[
         help="The rules to score by. Default: lvis where the truth has LVIS's lists, and otherwise coco.",
     ),
 ]
+MaxDets = Annotated[
+    int | None,
+    Option(metavar="N", help="The most rows that count. Default: 100; for lvis 300; for voc07 no cap."),
+]
+Report = Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report here.")]
 Groups = Annotated[
     str | None,
     Option(
@@ -59,5 +67,33 @@ def given_groups(option: str | None) -> "GivenGroups":
 
 def reading(labels: str | None, images: Path | None, ignore_unknown: bool) -> list[object]:
     """The options that a suggested command needs to read the same files."""
-    given: list[object] = ["--labels", labels] if labels else []
-    return [*given, *(["--images", images] if images else []), *["--ignore-unknown"] * ignore_unknown]
+    return [*given(labels=labels, images=images), *["--ignore-unknown"] * ignore_unknown]
+
+
+def given(**values: object) -> list[object]:
+    """The options that have a value, as a command's words."""
+    return [
+        word for name, value in values.items() if value for word in (f"--{name.replace('_', '-')}", value)
+    ]
+
+
+def suggest(purpose: str, *words: object) -> None:
+    """Print a `reopt` command on a line of its own, ready to copy."""
+    terminal.say(f"{purpose}:\n  {terminal.command_line('reopt', *words)}")
+
+
+def this_command() -> dict[str, str]:
+    """The running command, for a report's list of inputs."""
+    return {"Command": terminal.command_line("reopt", *sys.argv[1:])}
+
+
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence["AnyPath | None"]) -> None:
+    """Raise, before any work, unless each output that was asked for can be a file of its own."""
+    from reopt.support.files import refuse_overwrite, refuse_wrong_kind
+
+    wanted = [path for path in outputs if path]
+    if len({path.resolve() for path in wanted}) < len(wanted):
+        raise SettingError(f"Two outputs are both {wanted[0]}. Give each a name of its own.")
+    for path in wanted:
+        refuse_overwrite(path, inputs)
+        refuse_wrong_kind(path, folder=False)

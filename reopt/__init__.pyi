@@ -5,6 +5,9 @@ from .data.similarity import Similarity as Similarity
 from .data.translation import Translation as Translation
 from .data.truth import Truth as Truth
 from .detect.running import detect_pictures as detect_pictures
+from .diagnosis.diagnosis import Diagnosis as Diagnosis
+from .diagnosis.diagnosis import diagnose as diagnose
+from .diagnosis.label_mistakes import LabelMistake as LabelMistake
 from .fitting.fit import fit as fit
 from .fitting.result import FitResult as FitResult
 from .fitting.settings import Settings as Settings
@@ -31,6 +34,8 @@ from .io.writing import write_detections as write_detections
 from .methods.translating import translate as translate
 from .methods.update import Update as Update
 from .metrics.bootstrap import Change as Change
+from .metrics.comparison import Comparison as Comparison
+from .metrics.comparison import compare as compare
 from .metrics.evaluation import Evaluation as Evaluation
 from .metrics.evaluation import evaluate as evaluate
 from .model.model import Model as Model

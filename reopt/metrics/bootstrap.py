@@ -1,7 +1,7 @@
 """Intervals from a paired bootstrap over scenes: match once, then weight each image by its draws."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ FEWEST_SCENES = 5
 """With fewer, resampling cannot show how much scenes differ."""
 _UNDRAWN = 3
 """Drawing this many fewer scenes than there are widens an interval about as Student's t would."""
+_TOO_SMALL_TO_SHOW = 0.00005
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,18 @@ class Change:
     value: float
     low: float
     high: float
+
+    @property
+    def direction(self) -> Literal["up", "down", "level"]:
+        """The side of zero that the whole interval lies on. A change that shows as 0.00 points is level."""
+        if abs(self.value) < _TOO_SMALL_TO_SHOW:
+            return "level"
+        return "up" if self.low > 0 else "down" if self.high < 0 else "level"
+
+    @property
+    def unbounded(self) -> bool:
+        """Whether there were too few scenes for an interval."""
+        return (self.low, self.high) == (-1, 1)
 
     @classmethod
     def between(cls, before: Floats, after: Floats) -> Self:

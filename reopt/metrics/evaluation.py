@@ -9,15 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reopt.data.detections import Detections
+from reopt.data.images import Images
 from reopt.data.joining.join import join
+from reopt.data.labels import Labels
 from reopt.data.truth import Truth
 from reopt.metrics.bootstrap import Change, changes, draw_images
+from reopt.metrics.curves import at_threshold, refuse_unusable_threshold, resampled_at
 from reopt.metrics.groups import GivenGroups, find_groups
 from reopt.metrics.matching import Matches, match
 from reopt.metrics.movement import Movement, movement
 from reopt.metrics.summary import by_class, means, resampled
 from reopt.metrics.verify import check
-from reopt.support.arrays import Floats
+from reopt.metrics.wording import interval, points, signed
+from reopt.support.arrays import Floats, Ints
 from reopt.support.errors import SettingError
 
 if TYPE_CHECKING:
@@ -51,6 +55,29 @@ class Evaluation:
         return self.matches.protocol.name
 
     @property
+    def threshold(self) -> float | None:
+        """The score from which boxes count for the metrics `precision` and `recall`."""
+        return self.settings.get("threshold")
+
+    @property
+    def verdict(self) -> str:
+        """One sentence: the AP, or whether it beats the baseline's."""
+        if (ap := self.metrics["AP"]) is None:
+            return "AP is undefined: the truth has no object to find."
+        if not self.baseline:
+            return (
+                f"AP is {points(ap)}, and recall {points(self.metrics[self.matches.protocol.recall_name])}."
+            )
+        change = self.change["AP"]
+        figure = f"AP goes from {points(self.baseline.metrics['AP'])} to {points(ap)}"
+        if change.unbounded:
+            return f"Too few independent scenes to compare with the baseline: {figure}. Label more scenes."
+        advice = {"up": "Better than", "down": "Worse than", "level": "Cannot be told from"}[change.direction]
+        return (
+            f"{advice} the baseline: {figure}, by {signed(change.value)} (95% interval {interval(change)})."
+        )
+
+    @property
     def hit_share_in_file_order(self) -> Floats:
         """For each record, the share of IoU thresholds at which it is a hit. NaN if it was left aside."""
         row = self.matches.detections.row
@@ -60,16 +87,17 @@ class Evaluation:
 
     @cached_property
     def movement(self) -> Movement | None:
-        """How the scores moved from the baseline's. None without one, or if the two share no box."""
+        """How the scores moved from the baseline's. None without one, or if no boxes pair up."""
         return movement(self.baseline.matches.detections, self.matches.detections) if self.baseline else None
 
     def to_dict(self) -> dict[str, Any]:
         """What `reopt evaluate --json` prints."""
         change = {
-            name: {part: _defined(value) for part, value in asdict(each).items()}
+            name: {part: defined(value) for part, value in asdict(each).items()}
             for name, each in self.change.items()
         }
-        plain = {"protocol": self.protocol, "metrics": self.metrics, "classes": self.classes}
+        plain: dict[str, Any] = {"protocol": self.protocol, "metrics": self.metrics, "classes": self.classes}
+        plain |= {} if self.threshold is None else {"threshold": self.threshold}
         return plain | ({"change": change, "scenes": self.scenes} if self.baseline else {})
 
     def to_pandas(self, classes: bool = False) -> "pd.DataFrame":
@@ -102,6 +130,7 @@ def evaluate(
     detections: Detections,
     *,
     baseline: Detections | None = None,
+    threshold: float | None = None,
     protocol: str | None = None,
     max_dets: int | None = None,
     ignore_unknown: bool = False,
@@ -113,42 +142,88 @@ def evaluate(
     """Score detections against the truth, under the protocol `coco`, `voc07`, `lvis` or `paper`.
 
     The default is `lvis` where the truth lists the classes that were checked, and otherwise `coco`.
+    A `threshold` adds the metrics `precision` and `recall`, of the boxes that score that or more.
     With a `baseline`, each metric's change gets a 95% interval from a paired bootstrap over groups of
     related images. Those are found, unless `groups` maps images to them or is "none".
     `verify` computes the metrics again with a slow reference, and raises if they differ.
     """
-    if not 1 <= resamples <= MAX_RESAMPLES:
-        raise SettingError(f"--resamples is {resamples}. It must be from 1 to {MAX_RESAMPLES:,}.")
-
-    def scored(given: Detections) -> Evaluation:
-        joined = join(given, truth.labels, truth.images, ignore_unknown=ignore_unknown)
-        if joined.aside:
-            log.info("%s: %s", given.origin, joined.aside)
-        found = evaluation_of(match(truth, joined.detections, protocol, max_dets), verify)
-        return replace(found, records=int(given.row.max(initial=-1)) + 1)
-
-    result = scored(detections)
-    settings = {"protocol": result.protocol, "max_dets": max_dets}
-    if baseline is None:
-        return replace(result, settings=settings)
-    before = scored(baseline)
-    scene = find_groups(truth, [before.matches.detections], groups)
-    draws = draw_images(truth.images, resamples, seed, groups=scene)
-    change = changes(resampled(before.matches, draws), resampled(result.matches, draws))
-    settings |= {"resamples": resamples, "seed": seed}
-    return replace(result, baseline=before, change=change, scenes=len(set(scene.tolist())), settings=settings)
+    options = baseline, threshold, protocol, max_dets, ignore_unknown, verify, resamples, seed, groups
+    return Evaluator(truth, *options)(detections)
 
 
-def evaluation_of(matches: Matches, verify: bool = False) -> Evaluation:
-    """The metrics of matches, overall and by class."""
-    tables = by_class(matches)
-    metrics = means(tables)
-    if verify:
-        check(metrics, matches.truth, matches.detections, matches.protocol)
-    rows = zip(matches.truth.labels.names, tables["AP"], tables[matches.protocol.recall_name], strict=True)
-    classes = {name: {"AP": _defined(ap), "AR": _defined(recall)} for name, ap, recall in rows}
-    return Evaluation({name: _defined(value) for name, value in metrics.items()}, classes, matches)
+@dataclass(frozen=True, eq=False)
+class Evaluator:
+    """`evaluate`, for any number of detections. The baseline is scored and resampled once."""
+
+    truth: Truth
+    baseline: Detections | None = None
+    threshold: float | None = None
+    protocol: str | None = None
+    max_dets: int | None = None
+    ignore_unknown: bool = False
+    verify: bool = False
+    resamples: int = 1000
+    seed: int = 0
+    groups: GivenGroups = None
+
+    def __post_init__(self) -> None:
+        refuse_unusable_threshold(self.threshold)
+        if not 1 <= self.resamples <= MAX_RESAMPLES:
+            raise SettingError(f"--resamples is {self.resamples}. It must be from 1 to {MAX_RESAMPLES:,}.")
+
+    def __call__(self, detections: Detections) -> Evaluation:
+        result = self._scored(detections)
+        if self.baseline is None:
+            return result
+        before, scenes, draws, replicates = self._resampled_baseline
+        change = changes(replicates, self._replicates(result.matches, draws))
+        settings = result.settings | {"resamples": self.resamples, "seed": self.seed}
+        return replace(result, baseline=before, change=change, scenes=scenes, settings=settings)
+
+    @cached_property
+    def _resampled_baseline(self) -> tuple[Evaluation, int, Ints, dict[str, Floats]]:
+        assert self.baseline is not None
+        before = self._scored(self.baseline)
+        scene = find_groups(self.truth, [before.matches.detections], self.groups)
+        draws = draw_images(self.truth.images, self.resamples, self.seed, groups=scene)
+        return before, len(set(scene.tolist())), draws, self._replicates(before.matches, draws)
+
+    def _replicates(self, matches: Matches, draws: Ints) -> dict[str, Floats]:
+        found = resampled(matches, draws)
+        return found if self.threshold is None else found | resampled_at(matches, self.threshold, draws)
+
+    def _scored(self, given: Detections) -> Evaluation:
+        found = joined(given, self.truth.labels, self.truth.images, self.ignore_unknown)
+        matches = match(self.truth, found, self.protocol, self.max_dets)
+        tables = by_class(matches)
+        metrics = means(tables)
+        if self.verify:
+            check(metrics, matches.truth, matches.detections, matches.protocol)
+        if self.threshold is not None:
+            point = at_threshold(matches, self.threshold)
+            metrics |= {"precision": point.precision, "recall": point.recall}
+        rows = zip(self.truth.labels.names, tables["AP"], tables[matches.protocol.recall_name], strict=True)
+        return Evaluation(
+            {name: defined(value) for name, value in metrics.items()},
+            {name: {"AP": defined(ap), "AR": defined(recall)} for name, ap, recall in rows},
+            matches,
+            int(given.row.max(initial=-1)) + 1,
+            settings={
+                "protocol": matches.protocol.name,
+                "max_dets": self.max_dets,
+                "threshold": self.threshold,
+            },
+        )
 
 
-def _defined(value: float) -> float | None:
+def joined(detections: Detections, labels: Labels, images: Images, ignore_unknown: bool) -> Detections:
+    """The detections on a truth's labels and images, with a message if any are left aside."""
+    found = join(detections, labels, images, ignore_unknown=ignore_unknown)
+    if found.aside:
+        log.info("%s: %s", detections.origin, found.aside)
+    return found.detections
+
+
+def defined(value: float) -> float | None:
+    """None for NaN, as JSON and Python's results have it."""
     return None if math.isnan(value) else float(value)

@@ -49,10 +49,10 @@ def match_images(
     ranges: Floats,
     reach: int,
     devkit: bool,
-    out: tuple[Ints, Ints, Ints],
+    out: tuple[Ints, Ints, Ints, Ints],
 ) -> None:
-    """Fill in these images' hit masks, miss masks and ranks. Rows ranked `reach` or later are skipped."""
-    (hits, misses, rank), (offsets, boxes, labels, queue) = out, rows
+    """Fill in these images' part of the columns of `Matches`. Rows ranked `reach` or later are skipped."""
+    (hits, misses, rank, finder), (offsets, boxes, labels, queue) = out, rows
     object_offsets, object_boxes, object_labels, label_count, crowd, counts = objects
     most = 0
     for image in range(first, stop):
@@ -82,7 +82,7 @@ def match_images(
             item = following[item]
         return min(count, 1) if devkit else count  # The devkit tries the best alone, even if that is taken.
 
-    def claim(count: int, base: int, size: int, counting: bool, thresholds: int) -> int:
+    def claim(row: int, count: int, base: int, size: int, counting: bool, thresholds: int) -> int:
         """At which of these thresholds the row gets an object that counts, or one that does not."""
         left = thresholds
         for spot in range(count):
@@ -90,6 +90,8 @@ def match_images(
             won = (left & passed[spot] & ~taken[item, size]) * (counts[base + item, size] == counting)
             taken[item, size] |= won * (counting or not (devkit or crowd[base + item]))
             left &= ~won
+            if won & 1 and counting and size == 0:
+                finder[base + item] = row
         return thresholds & ~left
 
     for image in range(first, stop):
@@ -106,8 +108,8 @@ def match_images(
             if place < reach:
                 count, area = find_near(row, base), boxes[row, 2] * boxes[row, 3]
                 for size in range(len(ranges)):
-                    hit = claim(count, base, size, True, every_iou)
-                    excused = claim(count, base, size, False, every_iou & ~hit)
+                    hit = claim(row, count, base, size, True, every_iou)
+                    excused = claim(row, count, base, size, False, every_iou & ~hit)
                     in_range = (ranges[size, 0] <= area) & (area <= ranges[size, 1])
                     hits[row, size], misses[row, size] = hit, (every_iou & ~hit & ~excused) * in_range
         for at in range(base, end):

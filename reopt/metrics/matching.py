@@ -39,6 +39,8 @@ class Matches:
     """Objects × area ranges: whether the object has to be found."""
     order: Ints
     """Rows by class, best first."""
+    finder: Ints
+    """For each object, the row that found it at IoU 0.5, or -1. The cap is not yet applied."""
 
     def __post_init__(self) -> None:
         # Compiled code trusts these shapes.
@@ -50,6 +52,7 @@ class Matches:
             ("rank", np.int64, (rows,)),
             ("counts", bool, (len(self.truth), sizes)),
             ("order", np.int64, (rows,)),
+            ("finder", np.int64, (len(self.truth),)),
         ):
             object.__setattr__(self, name, as_column(getattr(self, name), kind, shape, name, "the matches"))
 
@@ -72,6 +75,11 @@ class Matches:
     def counted_share(self) -> Floats:
         """For each row, the share of all thresholds at which it counts."""
         return np.bitwise_count(self.counted) / len(self.protocol.ious)
+
+    @cached_property
+    def found_by(self) -> Ints:
+        """For each object, the row that is its true positive at IoU 0.5, or -1."""
+        return np.where(np.append(self.hit, 0)[self.finder] & 1, self.finder, -1)
 
     @cached_property
     def class_offsets(self) -> Ints:
@@ -102,16 +110,17 @@ def match(
     rows = Rows(detections.offsets, detections.xywh, detections.label, queue)
     hits, misses = (np.zeros((len(detections), len(ranges)), np.uint16) for _ in range(2))
     rank: Ints = np.empty(len(detections), np.int64)
+    finder = np.full(len(truth), -1)
     reach = len(detections) if rules.caps_whole_image else max(rules.recall_caps.values())
-    arguments = (rows, objects, rules.ious, ranges, reach, rules.devkit, (hits, misses, rank))
+    arguments = (rows, objects, rules.ious, ranges, reach, rules.devkit, (hits, misses, rank, finder))
     over_groups(lambda first, stop: match_images(first, stop, *arguments), rows.offsets, _ROWS_WORTH_A_THREAD)
     if rules.federated and truth.coverage:
         has_area = detections.xywh[:, 2] * detections.xywh[:, 3] > 0
         misses *= (fully_labelled(truth, truth.coverage, detections) & has_area)[:, None]
     if rules.caps_whole_image:
         rank = ranks_in_image(detections, detections.score)
-    masks = frozen(hits), frozen(misses)
-    return Matches(truth, detections, rules, *masks, frozen(rank), frozen(objects.counts), frozen(order))
+    columns = map(frozen, (hits, misses, rank, objects.counts, order, finder))
+    return Matches(truth, detections, rules, *columns)
 
 
 def _refuse_unjoined(truth: Truth, detections: Detections) -> None:

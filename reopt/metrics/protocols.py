@@ -23,6 +23,8 @@ class Protocol:
 
     name: str
     cap: int
+    exact_levels: bool = False
+    """Whether AP's recall levels are exact hundredths, as in tidecv, and not rounded as in pycocotools."""
 
     @classmethod
     def named(cls, name: str, max_dets: int | None = None) -> Self:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from reopt.metrics.coverage import BANDS, frequency_bands
 from reopt.metrics.matching import Matches
 from reopt.metrics.protocols import SIZES
-from reopt.metrics.sweep import ByClass, Sums, add_classes
+from reopt.metrics.sweep import ByClass, Levels, Sums, add_classes
 from reopt.support.arrays import Bools, Floats, Ints, offsets_of
 from reopt.support.compiled import in_threads, over_groups
 
@@ -32,7 +32,7 @@ def by_class(matches: Matches, weights: Ints | Bools | None = None) -> dict[str,
     column, rows = _checked(matches, np.asarray(given)[..., None]), _by_class(matches)
     label = np.arange(len(matches.truth.labels))
     sums = _zeros(matches, len(label), 1)
-    arguments = (rows, label, column, _caps(matches), matches.protocol.devkit, sums)
+    arguments = (rows, label, column, _caps(matches), _levels(matches), sums)
     over_groups(lambda first, stop: add_classes(first, stop, *arguments), rows.offsets, _ROWS_WORTH_A_THREAD)
     tables = _metrics(matches, sums, frequency_bands(matches.truth))
     return {name: _ratio(total[:, 0], classes[:, 0]) for name, (total, classes) in tables.items()}
@@ -51,7 +51,7 @@ def resampled(matches: Matches, weights: Ints) -> dict[str, Floats]:
         # Classes are summed as they are done, so memory does not grow with classes × weightings.
         lanes = weights[:, start : start + _LANES].copy()
         sums = _zeros(matches, len(BANDS) + 1, lanes.shape[1])
-        add_classes(0, len(band), rows, band, lanes, _caps(matches), matches.protocol.devkit, sums)
+        add_classes(0, len(band), rows, band, lanes, _caps(matches), _levels(matches), sums)
         tables = _metrics(matches, sums, np.arange(len(BANDS) + 1))
         return {
             name: _ratio(total.sum(axis=0), classes.sum(axis=0)) for name, (total, classes) in tables.items()
@@ -85,6 +85,11 @@ def _by_class(matches: Matches) -> ByClass:
 
 def _caps(matches: Matches) -> Ints:
     return np.array([matches.protocol.cap, *matches.protocol.recall_caps.values()], np.int64)
+
+
+def _levels(matches: Matches) -> Levels:
+    rules = matches.protocol
+    return Levels(10.0, True) if rules.devkit else Levels(100.0, rules.exact_levels)
 
 
 def _zeros(matches: Matches, buckets: int, lanes: int) -> Sums:

@@ -23,6 +23,14 @@ class ByClass(NamedTuple):
     counts: Bools
 
 
+class Levels(NamedTuple):
+    """The recall levels at which AP reads precision: `steps` + 1 of them, from 0 to 1."""
+
+    steps: float
+    exact: bool
+    """Whether level n is n / steps, or n × (1 / steps) as in pycocotools, which may be one bit more."""
+
+
 class Sums(NamedTuple):
     """Sums over each bucket's classes that have objects. Each is buckets × sizes × … × lanes."""
 
@@ -35,7 +43,7 @@ class Sums(NamedTuple):
 
 @kernel
 def add_classes(
-    first: int, stop: int, rows: ByClass, bucket: Ints, weights: Ints, caps: Ints, devkit: bool, sums: Sums
+    first: int, stop: int, rows: ByClass, bucket: Ints, weights: Ints, caps: Ints, at: Levels, sums: Sums
 ) -> None:
     """Add these classes to their buckets. `weights` is images × lanes, and the first of `caps` is AP's."""
     ious, lanes = sums.ap.shape[2], weights.shape[1]
@@ -52,7 +60,7 @@ def add_classes(
             start, end = rows.offsets[label], rows.offsets[label + 1]
             while end > start and not rows.hits[end - 1, size]:  # What follows the last hit changes nothing.
                 end -= 1
-            ap, found = _sweep(rows, start, end, size, weights, objects, caps, ious, devkit)
+            ap, found = _sweep(rows, start, end, size, weights, objects, caps, ious, at)
             into = bucket[label]
             for lane in range(lanes):
                 if objects[lane]:
@@ -73,7 +81,7 @@ def _sweep(
     objects: Floats,
     caps: Ints,
     ious: int,
-    devkit: bool,
+    at: Levels,
 ) -> tuple[Floats, Ints]:
     """One class's AP at each threshold, and its hits under each cap, summed over the thresholds.
 
@@ -81,7 +89,7 @@ def _sweep(
     precision so far is the interpolated one. It can rise only at a peak: a hit that a miss follows.
     """
     images, ranks, hits, misses = rows.image, rows.rank, rows.hits, rows.misses
-    lanes, every_iou, steps = weights.shape[1], (1 << ious) - 1, 10.0 if devkit else 100.0
+    lanes, every_iou, (steps, exact), step = weights.shape[1], (1 << ious) - 1, at, 1 / at.steps
     # Most rows count at every threshold, and are added just once.
     always, sometimes = np.zeros(lanes, np.int32), np.zeros((ious, lanes), np.int32)
     true, found = np.zeros((ious, lanes), np.int32), np.zeros((len(caps), lanes), np.int64)
@@ -105,8 +113,7 @@ def _sweep(
         for lane in range(lanes):
             recall = true[iou, lane] / objects[lane]
             nearest = np.rint(recall * steps)
-            # The recall levels that are reached, with each level rounded as its protocol's own code does.
-            reached = nearest + ((nearest / 10.0 if devkit else nearest * 0.01) <= recall)
+            reached = nearest + ((nearest / steps if exact else nearest * step) <= recall)
             ap[iou, lane] += best[iou, lane] * (levels[iou, lane] - reached)
             precision = true[iou, lane] / (always[lane] + sometimes[iou, lane] + _EPSILON)
             best[iou, lane], levels[iou, lane] = max(best[iou, lane], precision), reached

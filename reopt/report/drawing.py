@@ -37,12 +37,13 @@ _STYLE = {
     "ytick.color": FAINT,
     "xtick.labelcolor": MUTED,
     "ytick.labelcolor": MUTED,
-    "xtick.labelsize": 11,
-    "ytick.labelsize": 11,
+    "xtick.labelsize": 12,
+    "ytick.labelsize": 12,
     "legend.frameon": False,
-    "legend.fontsize": 11.5,
-    "legend.handlelength": 1.6,
-    "legend.columnspacing": 1.2,
+    "legend.fontsize": 12,
+    "legend.handlelength": 1.5,
+    "legend.handletextpad": 0.5,
+    "legend.columnspacing": 0.9,
     "lines.linewidth": 2,
 }
 
@@ -71,8 +72,8 @@ def place(figure: Figure, left: float, bottom: float, width: float, height: floa
 
 def chart(xlabel: str, ylabel: str, legend_rows: int = 1) -> tuple[Figure, Axes]:
     """A chart that fits a phone, with room for a legend above."""
-    figure = canvas(420, 306 + 20 * legend_rows)
-    axes = place(figure, 60, 48, 346, 246)
+    figure = canvas(380, 286 + 20 * legend_rows)
+    axes = place(figure, 56, 46, 312, 228)
     axes.set(xlabel=xlabel, ylabel=ylabel)
     return figure, axes
 

@@ -19,13 +19,14 @@ def refuse_unplottable(path: AnyPath) -> None:
 def plot_similarity(s: Similarity, path: AnyPath) -> None:
     """Write a heat map of S with its strongest pairs, as .png, .svg, .pdf or .html."""
     refuse_unplottable(path)
-    from reopt.report import drawing, html, knowledge
+    from reopt.report import drawing, heat_map, html
+    from reopt.report.sections.matrices import matrix_part
 
     kind = Path(path).suffix.lower()[1:]
     with drawing.house_style():
         if kind == "html":
-            html.write_page("similarity.html", path, matrix=knowledge.matrix_part(s))
+            html.write_page("similarity.html", path, matrix=matrix_part(s))
             return
         buffer = io.BytesIO()
-        knowledge.poster(s).savefig(buffer, format=kind, dpi=144, bbox_inches="tight", pad_inches=0.25)
+        heat_map.poster(s).savefig(buffer, format=kind, dpi=144, bbox_inches="tight", pad_inches=0.25)
     write_bytes(path, buffer.getvalue())

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from reopt import Images, UserError
 from reopt.metrics import Change, ap_ar, changes, draw_images, match, resampled, summarise
-from reopt.metrics.movement import movement, partners
+from reopt.metrics.movement import movement
+from reopt.metrics.pairing import partners
 from reopt.metrics.verify import reference_metrics
 from tests.scenes import detections_of, random_scenes
 

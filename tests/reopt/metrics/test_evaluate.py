@@ -9,7 +9,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import reopt
-from tests.commands import run
+from tests.commands import call
 
 COCO_METRICS = ["AP", "AP50", "AP75", "AP_small", "AP_medium", "AP_large"]
 COCO_METRICS += ["AR1", "AR10", "AR100", "AR_small", "AR_medium", "AR_large"]
@@ -75,7 +75,7 @@ def files(tmp_path):
 
 
 def evaluate(files, *arguments, ok=True):
-    return run("reopt", "evaluate", "truth.json", *arguments, cwd=files, ok=ok)
+    return call("reopt", "evaluate", "truth.json", *arguments, cwd=files, ok=ok)
 
 
 def test_json_with_a_baseline(files):

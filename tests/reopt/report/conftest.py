@@ -21,11 +21,12 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Open a file. The test fails if the page asks for anything else, logs anything or opens a dialog."""
-    context, complaints = browser.new_context(offline=True), []
+    contexts, complaints = [], []
 
-    def open_page(path, width=1280):
-        page, own = context.new_page(), (path.as_uri(), "data:")
-        page.set_viewport_size({"width": width, "height": 800})
+    def open_page(path, width=1280, touch=False):
+        screen = {"width": width, "height": 800}
+        contexts.append(browser.new_context(offline=True, viewport=screen, has_touch=touch))
+        page, own = contexts[-1].new_page(), (path.as_uri(), "data:")
         page.on("request", lambda request: request.url.startswith(own) or complaints.append(request.url))
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda what: complaints.append(str(what)))
@@ -33,5 +34,6 @@ def visit(browser):
         return page
 
     yield open_page
-    context.close()
+    for context in contexts:
+        context.close()
     assert complaints == []

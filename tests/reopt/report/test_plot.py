@@ -49,6 +49,7 @@ def test_pointing_at_a_cell_reads_the_entry_of_the_labels_beside_it(tmp_path, vi
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
     page.mouse.move(centre("o'clock", 1)[0], centre("<b>", 0)[1])
-    assert page.inner_text("output") == "<b> + o'clock: 5"
+    assert page.inner_text("output") == "<b> → o'clock: 5"
     page.fill(".lookup input", "UNDER")
-    assert page.locator(".lookup tr").first.inner_text().split() == ["_under", "+", "o'clock", "32"]
+    assert page.locator(".lookup tr").first.inner_text().split() == ["_under", "→", "o'clock", "17"]
+    assert page.locator(".beside tr").first.inner_text().split()[:2] == ["o'clock", "→"]

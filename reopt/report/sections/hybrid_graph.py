@@ -10,7 +10,7 @@ from matplotlib.path import Path
 from reopt.data.similarity import Similarity
 from reopt.report import drawing
 from reopt.report.drawing import BLUE, FAINT, INK
-from reopt.report.knowledge import MOST_NAMED, SOME, between_labels, clustered
+from reopt.report.strengths import MOST_NAMED, SOME, between_labels, clustered
 
 _BOLD_LINKS = 2
 
@@ -22,7 +22,8 @@ class Graph:
     picture: Markup
     labels: int
     links: int
-    shown: int
+    names: list[str]
+    """Those that are drawn, in the order of the circle."""
     ends: list[list[int]]
     """The two labels of each line in the picture, as places on its circle."""
 
@@ -69,4 +70,6 @@ def graph_part(graph: Similarity, strength: Similarity) -> Graph:
         x, y = spot * (1 + 11 / radius)
         axes.text(x, y, name, va="center_baseline", rotation_mode="anchor", gid=f"node-{place}", **turn)
     picture = drawing.inline(figure, "The hybrid graph")
-    return Graph(picture, len(linked), int(linked.sum()) // 2, len(order), ends.tolist())
+    return Graph(
+        picture, len(linked), int(linked.sum()) // 2, [graph.labels[at] for at in order], ends.tolist()
+    )
