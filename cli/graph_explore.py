@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import kgstore
-from kgstore_cli.graph_options import MapOption, Uri, suggest
+from kgstore_cli.graph_options import LabelsArgument, MapOption, Uri, suggest
 from kgstore_cli.options import AsJson
 from kgstore_cli.terminal import say, show, show_table
 from kgstore_cypher import explorations, statement
@@ -23,9 +23,7 @@ Term = Annotated[str, Argument(metavar="TERM", help="A concept or label, such as
 
 
 def labels(
-    labels: Annotated[
-        str, Argument(metavar="LABELS", help="A COCO, YAML or text file, or coco, coco80, voc or cityscapes.")
-    ],
+    labels: LabelsArgument,
     mapping: MapOption = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,

@@ -32,6 +32,24 @@ def conceptnet(
     suggest(uri, "labels", "coco")
 
 
+def wordnet(
+    folder: Annotated[
+        Path | None,
+        Argument(
+            metavar="[FOLDER]", help="WordNet 3.0's files, such as data.noun. Default: download it (11 MB)."
+        ),
+    ] = None,
+    uri: Uri = None,
+) -> None:
+    """Import WordNet's nouns, which say what labels mean (Princeton's licence).
+
+    Example: kgstore import wordnet
+    """
+    with kgstore.connect(uri) as store:
+        show(f"Imported wordnet: {store.import_wordnet(folder)}.")
+    suggest(uri, "translate", "coco", "voc", "-o", "map.csv")
+
+
 def dataset(
     truth: TruthFile,
     name: Name,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from kgstore_cli.terminal import command_line, say
 
@@ -15,9 +15,16 @@ Uri = Annotated[
         help="Your own Neo4j, with NEO4J_USERNAME and NEO4J_PASSWORD. Default: KGSTORE_URI, if set.",
     ),
 ]
+LabelsArgument = Annotated[
+    str, Argument(metavar="LABELS", help="A COCO, YAML or text file, or coco, coco80, voc or cityscapes.")
+]
 MapOption = Annotated[
     Path | None,
-    Option("--map", metavar="MAP.csv", help="A table of label,concept that overrides the matching."),
+    Option(
+        "--map",
+        metavar="MAP.csv",
+        help="A table of each label and its concept or sense, which overrides the matching.",
+    ),
 ]
 EngineOption = Annotated[
     Literal["gds", "block"],

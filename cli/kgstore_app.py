@@ -2,15 +2,15 @@
 
 import typer
 
-from kgstore_cli import graph_explore, graph_export, graph_import, graph_server, terminal
+from kgstore_cli import graph_explore, graph_export, graph_import, graph_server, graph_translate, terminal
 from kgstore_cli.graph_options import Uri
 
 app = terminal.new_app(
-    "Keep ConceptNet, datasets and your own facts in Neo4j, and export S from them.\n\n"
-    "Example: kgstore import conceptnet && kgstore export-s --source conceptnet --labels coco -o S.csv"
+    "Keep WordNet, ConceptNet, datasets and your own facts in Neo4j. Get maps of labels and S from them.\n\n"
+    "Example: kgstore import wordnet && kgstore translate coco my-classes.txt -o map.csv"
 )
 imports = terminal.new_group(
-    "Add ConceptNet, a dataset or your own facts. Importing a name again replaces it.\n\n"
+    "Add ConceptNet, WordNet, a dataset or your own facts. Importing a name again replaces it.\n\n"
     "Example: kgstore import dataset train.json --name train"
 )
 
@@ -18,7 +18,7 @@ imports = terminal.new_group(
 @app.callback()
 def _for_any_command(context: typer.Context, uri: Uri = None, version: terminal.Version = False) -> None:
     # `kgstore --uri URI status` is `kgstore status --uri URI`.
-    defaults = {"uri": uri, **{name: {"uri": uri} for name in ("conceptnet", "dataset", "edges")}}
+    defaults = {"uri": uri, **{name: {"uri": uri} for name in ("conceptnet", "wordnet", "dataset", "edges")}}
     context.default_map = {context.invoked_subcommand or "": defaults}
 
 
@@ -27,10 +27,13 @@ app.command()(graph_server.down)
 app.command()(graph_server.status)
 app.add_typer(imports, name="import")
 imports.command()(graph_import.conceptnet)
+imports.command()(graph_import.wordnet)
 imports.command()(graph_import.dataset)
 imports.command()(graph_import.edges)
 app.command()(graph_import.drop)
 app.command()(graph_export.export_s)
+app.command()(graph_translate.translate)
+app.command()(graph_translate.prompts)
 app.command()(graph_explore.labels)
 app.command()(graph_explore.neighbors)
 app.command()(graph_explore.why)

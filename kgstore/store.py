@@ -3,7 +3,9 @@
 import contextlib
 import logging
 import os
+import threading
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -19,15 +21,21 @@ from kgstore.db.scripts import run_script
 from kgstore.db.table import Table
 from kgstore.imports import datasets, dump, facts, offline, switching
 from kgstore.imports.own_facts import read_own_facts
+from kgstore.imports.wordnet import files as wordnet_files
+from kgstore.imports.wordnet import senses
 from kgstore.knowledge import explore
 from kgstore.knowledge.concepts import link_labels
 from kgstore.knowledge.counts import Counts
+from kgstore.knowledge.meaning import maps
+from kgstore.knowledge.meaning.prompts import prompts
+from kgstore.knowledge.meaning.vocabulary import LabelSet, read_vocabulary
 from kgstore.knowledge.names import LabelMap, read_map
 from kgstore.server.managed import USER, ManagedServer, default_home
 from kgstore.server.watchdog import temporary_home
 from kgstore.walks.settings import Walk
 from reopt.data.labels import Labels
 from reopt.data.similarity import Similarity
+from reopt.data.translation import Translation
 from reopt.data.truth import Truth
 from reopt.support.errors import InputError, SettingError
 from reopt.support.files import AnyPath
@@ -36,9 +44,6 @@ if TYPE_CHECKING:
     from kgstore.knowledge.export import SourceName
 
 log = logging.getLogger(__name__)
-
-LabelSet = Labels | Sequence[str] | AnyPath
-"""Labels, a list of names, a file of them, or a built-in set such as `coco`."""
 
 
 class Store:
@@ -54,6 +59,7 @@ class Store:
         self.server = server
         self._own = uri, auth, name
         self._database: Database | None = None
+        self._connecting = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -77,9 +83,13 @@ class Store:
     @property
     def database(self) -> Database:
         """The connection, with the driver as `.driver` and the `graphdatascience` client as `.gds`."""
-        if self._database and (not self.server or self.server.is_running_as_last_seen()):
+        with self._connecting:
+            if not self._database or (self.server and not self.server.is_running_as_last_seen()):
+                self.close()
+                self._database = self._connect()
             return self._database
-        self.close()
+
+    def _connect(self) -> Database:
         with self.server.locked() if self.server else contextlib.nullcontext():
             if self.server:
                 self.server.start()
@@ -94,7 +104,6 @@ class Store:
                     schema.claim(database)
                 projections.drop_abandoned(database)
                 on_error.pop_all()
-        self._database = database
         return database
 
     @property
@@ -149,6 +158,22 @@ class Store:
         if self.server and offline.imported(self.server, lambda: self.database, found, run):
             return View.of(self.database).named(run.name)
         return self._import_facts(found, run)
+
+    def import_wordnet(self, folder: AnyPath | None = None) -> Import:
+        """Import WordNet 3.0's nouns, from a folder of its files or else from a download."""
+        source = folder or wordnet_files.official_jar()
+        read = wordnet_files.read_folder if folder else wordnet_files.read_jar
+        with ThreadPoolExecutor(1) as meanwhile:
+            reading = meanwhile.submit(lambda: senses.Senses.of(read(source)))
+            # The download is known to be sound, so the server may start while it is read.
+            if not folder:
+                self._checked()
+            found = reading.result()
+        log.info(wordnet_files.CREDIT)
+        new = switching.first_run(switching.WORDNET, "wordnet", source, len(found.rows), found.link_count)
+        with self._writing() as database:
+            write = partial(senses.write, database, found)
+            return switching.replace_import(database, new, write, partial(senses.are_stored, database, found))
 
     def import_edges(self, path: AnyPath, name: str) -> Import:
         """Import own facts from a table of start, relation, end and perhaps weight."""
@@ -225,6 +250,38 @@ class Store:
         """Which concept each label means and how it was found, or else suggestions."""
         names, mapping = _names(labels), _mapping(mapping)
         return consistently(self._checked(), lambda view: explore.labels(view, names, mapping))
+
+    def translate(
+        self,
+        source: LabelSet,
+        target: LabelSet,
+        mapping: LabelMap | AnyPath | None = None,
+        *,
+        nested: bool = False,
+    ) -> Translation:
+        """Which of the `target` labels each of the `source` labels is, or is a kind of.
+
+        A label leads to the nearest, or if they are `nested` also to the broader ones. Either list may be a
+        file of detections or truth. Labels without a counterpart are logged.
+        """
+        given, wanted, mapping = read_vocabulary(source), read_vocabulary(target), _mapping(mapping)
+        entries = consistently(
+            self._with_meanings(), lambda view: maps.translation(view, given, wanted, mapping, nested)
+        )
+        return maps.reported(entries, wanted)
+
+    def prompts(
+        self, labels: LabelSet, limit: int | None = None, mapping: LabelMap | AnyPath | None = None
+    ) -> Translation:
+        """What to ask an open-vocabulary detector for: each label and its kinds, up to `limit` or 50."""
+        wanted, mapping = read_vocabulary(labels), _mapping(mapping)
+        entries = consistently(self._with_meanings(), lambda view: prompts(view, wanted, mapping, limit))
+        return Translation(tuple(entries))
+
+    def _with_meanings(self) -> Database:
+        if self.is_new:
+            raise maps.no_meanings()
+        return self._checked()
 
     def neighbors(self, term: str, limit: int = 5) -> Table:
         """A concept's strongest `limit` facts of each relation, and how many `links` that relation has."""

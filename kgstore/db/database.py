@@ -79,8 +79,9 @@ class Database:
     def close(self) -> None:
         self._on_close.close()
 
-    def read(self, name: str, /, **parameters: Any) -> list[neo4j.Record]:
-        return self._attend(lambda: self._execute(statement(name), parameters, neo4j.RoutingControl.READ))
+    def read(self, name: str, relation: str = "", /, **parameters: Any) -> list[neo4j.Record]:
+        text = statement(name, relation)
+        return self._attend(lambda: self._execute(text, parameters, neo4j.RoutingControl.READ))
 
     def write(self, name: str, relation: str = "", /, **parameters: Any) -> list[neo4j.Record]:
         """Run a statement that is committed only if this process lives to ask for that."""

@@ -10,7 +10,7 @@ from kgstore.support.errors import NotFoundError
 from reopt.support.wording import counted
 
 Result = TypeVar("Result")
-Kind = Literal["conceptnet", "edges", "dataset"]
+Kind = Literal["conceptnet", "edges", "dataset", "wordnet"]
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Import:
     """The file's name."""
     date: str
     nodes: int
-    """Concepts, or labels."""
+    """Concepts, labels or senses."""
     edges: int
-    """Facts, or pairs of labels."""
+    """Facts, pairs of labels, or links between senses."""
     images: int = 0
 
     @classmethod
@@ -38,7 +38,14 @@ class Import:
             **{field.name: properties[field.name] for field in fields(cls) if field.name in properties}
         )
 
+    @property
+    def holds_facts(self) -> bool:
+        """Whether it links concepts to each other. The other kinds have nodes of their own."""
+        return self.kind in ("conceptnet", "edges")
+
     def __str__(self) -> str:
+        if self.kind == "wordnet":
+            return f"{counted(self.edges, 'link')} between {counted(self.nodes, 'sense')}"
         if self.kind == "dataset":
             return ", ".join(map(counted, (self.images, self.nodes, self.edges), ("image", "label", "pair")))
         return f"{counted(self.edges, 'fact')} between {counted(self.nodes, 'concept')}"
@@ -68,6 +75,11 @@ class View:
         """The runs that are still loading, were cut off, or are being cleared away."""
         return [run for run in self.runs if run.state != "served"]
 
+    @property
+    def wordnet(self) -> Import | None:
+        """The run whose senses are served."""
+        return next((run for run in self.served.values() if run.kind == "wordnet"), None)
+
     def named(self, name: str, kind: Kind | None = None) -> Import:
         known = {other: run for other, run in self.served.items() if kind in (None, run.kind)}
         if name not in known:
@@ -78,7 +90,7 @@ class View:
 
     def read(self, name: str, /, **parameters: Any) -> list[Any]:
         """Run a statement that may use `parts/is_fact.cypher`."""
-        hidden = [run.id for run in self.hidden if run.kind != "dataset"]
+        hidden = [run.id for run in self.hidden if run.holds_facts]
         return self.database.read(name, hidden=hidden, negative=self.negative, **parameters)
 
 

@@ -58,15 +58,28 @@ class Facts:
         return len(self.weights)
 
 
-def write(database: Database, facts: Facts, run: Import) -> None:
-    nodes, relations = np.empty(len(facts.concepts), np.int64), facts.relations.to_pylist()
+def write_concepts(database: Database, names: pa.StringArray, run: Import) -> Ints:
+    """Neo4j's ids of these concepts, which are made where they are not there yet."""
+    nodes = np.empty(len(names), np.int64)
     # In order of name, a batch touches few pages of the index.
-    by_name = pc.sort_indices(facts.concepts).to_numpy()
+    by_name = pc.sort_indices(names).to_numpy()
 
-    def write_concepts(batch: slice) -> None:
-        names = facts.concepts.take(by_name[batch]).to_pylist()
-        (made,) = database.write("imports/concepts", names=names, run=run.id)
+    def write_batch(batch: slice) -> None:
+        (made,) = database.write("imports/concepts", names=names.take(by_name[batch]).to_pylist(), run=run.id)
         nodes[by_name[batch][made["positions"]]] = made["ids"]
+
+    in_batches("Writing concepts", len(nodes), write_batch)
+    return nodes
+
+
+def check_written(written: int, sent: int) -> None:
+    """Raise if a statement found less to write to than it was sent."""
+    if written != sent:
+        raise ServerError("Someone deleted a part of this import, so it is not in use. Run it again.")
+
+
+def write(database: Database, facts: Facts, run: Import) -> None:
+    nodes, relations = write_concepts(database, facts.concepts, run), facts.relations.to_pylist()
 
     def write_facts(batch: slice) -> None:
         for relation in np.unique(facts.relation_of[order[batch]]):
@@ -74,10 +87,8 @@ def write(database: Database, facts: Facts, run: Import) -> None:
             starts, ends = nodes[facts.starts[rows]].tolist(), nodes[facts.ends[rows]].tolist()
             columns = {"starts": starts, "ends": ends, "weights": facts.weights[rows].tolist()}
             (done,) = database.write("imports/facts", relations[relation], run=run.id, **columns)
-            if done["written"] != len(rows):
-                raise ServerError("Someone deleted a part of this import, so it is not in use. Run it again.")
+            check_written(done["written"], len(rows))
 
-    in_batches("Writing concepts", len(nodes), write_concepts)
     # A statement writes one relation. In order of start, it touches few pages.
     order = np.lexsort((nodes[facts.starts], facts.relation_of))
     in_batches("Writing facts", len(facts), write_facts)

@@ -17,7 +17,7 @@ from reopt.support.files import AnyPath
 
 log = logging.getLogger(__name__)
 
-CONCEPTNET = "conceptnet"
+CONCEPTNET, WORDNET = "conceptnet", "wordnet"
 _MAX_NAME = 100
 _WRITER = "writer"
 
@@ -57,9 +57,11 @@ def replace_import(
     """As the `only_writer`, call `write` with a new run, and serve that run if it ends well."""
     view = View.of(database)
     if (old := view.served.get(new.name)) and old.kind != new.kind:
+        cure = "Import that one again under another name, and run `kgstore drop wordnet`."
+        if new.kind != "wordnet":
+            cure = "Choose another --name, or `kgstore drop` that one first."
         raise SettingError(
-            f"{new.name!r} is already the name of an import of another kind ({old.kind}). "
-            "Choose another --name, or `kgstore drop` that one first."
+            f"{new.name!r} is already the name of an import of another kind ({old.kind}). {cure}"
         )
     _clear_hidden_runs(database)
     if old and is_stored(old):
@@ -86,15 +88,15 @@ def drop(database: Database, name: str) -> None:
 def _clear_hidden_runs(database: Database) -> None:
     """Delete every run that is not served, and the concepts that only those runs needed."""
     hidden = View.of(database).hidden
-    of_facts = [run.id for run in hidden if run.kind != "dataset"]
-    of_datasets = [run.id for run in hidden if run.kind == "dataset"]
-    if not (runs := of_facts + of_datasets):
+    of_facts = [run.id for run in hidden if run.holds_facts]
+    of_nodes = [run.id for run in hidden if not run.holds_facts]
+    if not (runs := of_facts + of_nodes):
         return
     database.write("imports/retire", runs=runs)
-    (found,) = database.read("imports/stale_relationships", of_facts=of_facts, of_datasets=of_datasets)
+    (found,) = database.read("imports/stale_relationships", of_facts=of_facts, of_nodes=of_nodes)
     _delete(database, "relationships", found["ids"], runs=runs)
-    database.write("imports/clear_labels", runs=of_datasets)
-    if of_facts:
+    database.write("imports/clear_nodes", runs=of_nodes)
+    if any(run.kind != "dataset" for run in hidden):
         database.write("imports/unlink_labels")  # Or those links would keep their concepts.
         _delete(database, "concepts", database.read("imports/lone_concepts")[0]["ids"])
     database.write("imports/forget", runs=runs)

@@ -82,24 +82,26 @@ def _unsound(jars: list[Jar], folder: Path) -> list[Jar]:
         return [jar for jar, is_sound in zip(jars, pool.map(sound, jars), strict=True) if not is_sound]
 
 
-def _fetch_all(jars: list[Jar], folder: Path) -> None:
+def fetch(jar: Jar, path: Path, other_way: str) -> None:
+    """Download it from Maven Central, or the user's mirror. An error names the `other_way` to get it."""
     from jgo.constants import MAVEN_CENTRAL_URL
 
     mirror = os.environ.get("KGSTORE_MAVEN_MIRROR", "").rstrip("/")
 
-    def fetch(jar: Jar) -> None:
-        def failure(reason: str) -> ServerError:
-            return ServerError(
-                f"Cannot fetch {jar.name} {jar.version} from "
-                f"{'KGSTORE_MAVEN_MIRROR' if mirror else 'Maven Central'}: {reason}. Trying again fetches "
-                "only what is missing. You can also name a Maven repository in KGSTORE_MAVEN_MIRROR, "
-                f"or copy {folder} from a machine that has it."
-            )
+    def failure(reason: str) -> ServerError:
+        return ServerError(
+            f"Cannot fetch {jar.name} {jar.version} from "
+            f"{'KGSTORE_MAVEN_MIRROR' if mirror else 'Maven Central'}: {reason}. Trying again fetches "
+            "only what is missing. You can also name a Maven repository in KGSTORE_MAVEN_MIRROR, "
+            f"or {other_way}."
+        )
 
-        path = folder / jar.place
-        download(f"{mirror or MAVEN_CENTRAL_URL}/{jar.in_repository}", jar.checksum, path, failure)
-        path.chmod(0o644)  # A cache may be filled by one user and read by another.
+    download(f"{mirror or MAVEN_CENTRAL_URL}/{jar.in_repository}", jar.checksum, path, failure)
+    path.chmod(0o644)  # A cache may be filled by one user and read by another.
 
+
+def _fetch_all(jars: list[Jar], folder: Path) -> None:
+    other_way = f"copy {folder} from a machine that has it"
     if jars:
         log.info(
             "Fetching %s of Neo4j, GDS and Browser (GPL-3.0) into %s.", counted(len(jars), "jar"), folder
@@ -107,7 +109,7 @@ def _fetch_all(jars: list[Jar], folder: Path) -> None:
     pool = ThreadPoolExecutor(_THREADS)
     try:
         with progress("Fetching Neo4j", len(jars)) as advance:
-            for _ in pool.map(fetch, jars):
+            for _ in pool.map(lambda jar: fetch(jar, folder / jar.place, other_way), jars):
                 advance(1)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

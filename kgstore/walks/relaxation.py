@@ -80,7 +80,7 @@ def _add_residual(
         for edge in range(offsets[node], offsets[node + 1]):
             soon = address + np.int64(ends[min(edge + _EDGES_AHEAD, len(ends) - 1)]) * row_bytes
             for offset in range(0, row_bytes, _CACHE_LINE):
-                _prefetch(soon + offset)  # type: ignore[call-arg]
+                _prefetch(soon + offset)  # type: ignore[call-arg, unused-ignore]
             end, weight = np.int64(ends[edge]) * WIDTH, weights[edge]
             for column in range(WIDTH):
                 residual[column] += weight * x[end + column]

@@ -9,6 +9,12 @@ from importlib import resources
 Meaning = Callable[[str], str | None]
 """What a user has said that a label means, if anything."""
 
+_PLURALS = (
+    *(("ies", "y"), ("ves", "f"), ("ves", "fe"), ("s", ""), ("es", "")),
+    *(("people", "person"), ("men", "man"), ("children", "child"), ("oxen", "ox")),
+    *(("mice", "mouse"), ("geese", "goose"), ("teeth", "tooth"), ("feet", "foot")),
+)
+
 
 def normalise(name: str) -> str:
     """The form in which names are compared: lower case, with words joined by underscores.
@@ -17,6 +23,16 @@ def normalise(name: str) -> str:
     'hair_drier'
     """
     return "_".join(filter(None, re.split(r"[\s_-]+", unicodedata.normalize("NFC", name).lower()))) or name
+
+
+def singulars(name: str) -> list[str]:
+    """What a normalised name may be the plural of.
+
+    >>> singulars("knives"), singulars("field_mice"), singulars("glass"), singulars("bus")
+    (['knif', 'knife', 'knive', 'kniv'], ['field_mouse'], [], [])
+    """
+    forms = (name.removesuffix(many) + one for many, one in _PLURALS if name.endswith(many))
+    return [] if name.endswith("ss") else [form for form in forms if len(form) > 2 or form in ("ox", "tv")]
 
 
 @cache

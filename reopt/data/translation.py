@@ -8,37 +8,18 @@ from typing import NamedTuple
 
 from reopt.data.joining.classes import unnumbered
 from reopt.data.labels import Labels
-from reopt.data.names import normalise, positions
+from reopt.data.names import normalise, positions, singulars
 from reopt.support.errors import InputError
 
-_OPENINGS = {
-    *("a", "an", "the", "some", "several", "one", "two", "three", "four", "five", "another", "photo", "of"),
-    *(
-        "black",
-        "white",
-        "grey",
-        "gray",
-        "brown",
-        "red",
-        "orange",
-        "yellow",
-        "green",
-        "blue",
-        "purple",
-        "pink",
-    ),
-    *("silver", "dark", "light", "small", "little", "large", "big", "tall", "old", "young", "and"),
-}
-"""Words that a vision-language model puts before a thing's name, and that seldom make it another thing."""
-_PLURALS = (
-    ("s", ""),
-    ("es", ""),
-    ("ies", "y"),
-    ("ves", "f"),
-    ("ves", "fe"),
-    ("people", "person"),
-    ("men", "man"),
+DETERMINERS = frozenset(
+    ("a", "an", "the", "some", "several", "another", "one", "two", "three", "four", "five", "photo", "of")
 )
+ADJECTIVES = frozenset(
+    {"black", "white", "grey", "gray", "brown", "red", "orange", "yellow", "green", "blue", "purple", "pink"}
+    | {"silver", "dark", "light", "small", "little", "large", "big", "tall", "old", "young", "and"}
+)
+"""Words that a vision-language model puts before a thing's name, and that seldom make it another thing."""
+_OPENINGS = DETERMINERS | ADJECTIVES
 
 
 class Entry(NamedTuple):
@@ -133,5 +114,5 @@ def _shorter_forms(phrase: str) -> Iterator[str]:
     words = normalise(re.sub(r"[.,;:!\"]", " ", phrase)).split("_")
     while words:
         yield (name := "_".join(words))
-        yield from (name.removesuffix(many) + one for many, one in _PLURALS if name.endswith(many))
+        yield from singulars(name)
         words = words[1:] if words[0] in _OPENINGS or words[0].isdecimal() else []

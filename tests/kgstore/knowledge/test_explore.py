@@ -61,7 +61,7 @@ FIRST_ROWS = {
 
 
 def test_each_query_for_people_answers_its_own_example(furnished):
-    assert list(FIRST_ROWS) == explorations()
+    assert [*FIRST_ROWS, "wordnet-licence"] == explorations()
     for name, expected in FIRST_ROWS.items():
         text = statement(f"explore/{name}")
         example = re.search(r":param (.*)", text)

@@ -1,0 +1,2 @@
+MATCH (run:KgstoreImport {id: $run})
+SET run.licence = $licence

@@ -1,0 +1,1 @@
+"""WordNet's nouns, from Princeton's files into the graph."""

@@ -1,0 +1,119 @@
+"""What speaks for each sense of a label, and how much. The chances are a softmax of the weighted sum.
+
+`python -m benchmarks.accuracy.sense_weights` fits the weights, on half of LVIS and some small vocabularies.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kgstore.knowledge.meaning.phrases import stems
+from kgstore.knowledge.meaning.taxonomy import Sense, Usage
+
+WEIGHTS = {
+    "uses": 0.8,
+    "place": -2.3,
+    "compounds": 0.7,
+    "parts": 0.8,
+    "kinds": 0.1,
+    "proper name": -0.5,
+    "other word": -2.0,
+    "uses before computers": 0.5,
+    "physical": 1.8,
+    "artifact": 0.4,
+    "animal": 0.4,
+    "food": 0.7,
+    "person": -1.2,
+    "communication": 1.3,
+    "crop": 0.1,
+    "electronic": 0.9,
+    "qualifier above": 2.3,
+    "qualifier in definition": 2.1,
+    "qualifier nearby": 1.0,
+    "other names": 3.0,
+    "definition": 12.0,
+    "walk": 1.0,
+    "category": 1.8,
+    "taken": -1.4,
+}
+_CATEGORIES = ("artifact", "animal", "food", "person", "communication")
+_ELECTRONIC = stems("computer electronic")
+
+Evidence = dict[str, float]
+
+
+class Hints(NamedTuple):
+    """What a label says of itself, besides its noun."""
+
+    qualifier: str = ""
+    names: frozenset[str] = frozenset()
+    """Its synonyms and other spellings."""
+    definition: str = ""
+
+
+def text_of(sense: Sense) -> frozenset[str]:
+    """The stems of its words and its definition."""
+    return stems(f"{' '.join(sense.words)} {sense.definition}")
+
+
+def own_evidence(usages: Sequence[Usage], hints: Hints) -> list[Evidence]:
+    """For each candidate, all that does not depend on the other labels."""
+    is_eaten = any(usage.sense.category == "food" for usage in usages)
+    most_uses = max((usage.uses for usage in usages if usage.sense.category != "artifact"), default=0)
+    return [
+        {
+            **_of_usage(usage),
+            **_of_hints(usage.sense, hints),
+            "other word": usage.word != usages[0].word,
+            "other names": math.sqrt(len(hints.names.intersection(usage.sense.names) - {usages[0].word})),
+            # The tagged texts are of 1961, when a mouse was always an animal.
+            "uses before computers": _is_electronic(usage) * math.log1p(most_uses),
+            # A picture of a carrot shows the root, and seldom the plant.
+            "crop": is_eaten and usage.sense.category == "plant",
+        }
+        for usage in usages
+    ]
+
+
+def _of_usage(usage: Usage) -> Evidence:
+    sense = usage.sense
+    place = sense.names.index(usage.word) if usage.word in sense.names else 0
+    return {
+        "uses": math.log1p(usage.uses),
+        # A sense's best known word comes first, and a label is likelier to use that than its third.
+        "place": math.log1p(place),
+        "compounds": math.log1p(usage.compounds),
+        "parts": math.log1p(sense.parts),
+        "kinds": math.log1p(sense.kinds),
+        "proper name": sense.is_instance or sense.words[place][0].isupper(),
+        "physical": any(each.name == "physical_entity.n.01" for each in sense.above),
+        **{category: sense.category == category for category in _CATEGORIES},
+        "electronic": _is_electronic(usage),
+    }
+
+
+def _is_electronic(usage: Usage) -> bool:
+    return usage.sense.category == "artifact" and not _ELECTRONIC.isdisjoint(text_of(usage.sense))
+
+
+def _of_hints(sense: Sense, hints: Hints) -> Evidence:
+    evidence = {}
+    if qualifier := stems(hints.qualifier):
+        above = " ".join(word for each in sense.above for word in each.words)
+        nearby = " ".join(each.definition for each, steps in sense.above.items() if 0 < steps <= 2)
+        texts = {"above": above, "in definition": sense.definition, "nearby": nearby}
+        for where, text in texts.items():
+            evidence[f"qualifier {where}"] = len(qualifier & stems(text)) / len(qualifier)
+    if given := stems(hints.definition):
+        own = stems(sense.definition)
+        evidence["definition"] = len(given & own) / math.sqrt(len(given) * max(len(own), 1))
+    return evidence
+
+
+def chances(evidence: Sequence[Evidence]) -> list[float]:
+    """Each candidate's chance of being the one that is meant."""
+    scores = [sum(WEIGHTS[name] * value for name, value in each.items()) for each in evidence]
+    best = max(scores, default=0.0)
+    odds = [math.exp(score - best) for score in scores]
+    total = sum(odds)
+    return [each / total for each in odds]

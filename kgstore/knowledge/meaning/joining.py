@@ -1,0 +1,129 @@
+"""Which of some labels another label is, or is a kind of."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kgstore.knowledge.meaning.evidence import text_of
+from kgstore.knowledge.meaning.hierarchy import Hierarchy, Node, Route
+from kgstore.knowledge.meaning.phrases import content_words, stems
+from kgstore.knowledge.meaning.senses import Meaning
+from kgstore.knowledge.meaning.taxonomy import Sense, Taxonomy
+from reopt.data.names import singulars
+
+SURE_ENOUGH = 0.6
+"""The least chance at which a label counts as a kind of another."""
+_WORTH_SHOWING = 0.25
+
+
+class Join(NamedTuple):
+    """One label that another leads to."""
+
+    target: int
+    """Its position."""
+    how: str
+    path: str
+    chance: float
+    node: Node | None = None
+
+    @property
+    def is_kind(self) -> bool:
+        """Whether the target is broader."""
+        return self.how.startswith("kind")
+
+
+class Targets:
+    """The labels to lead to."""
+
+    def __init__(self, taxonomy: Taxonomy, hierarchy: Hierarchy, meanings: Sequence[Meaning]) -> None:
+        self._taxonomy, self._hierarchy, self.meanings = taxonomy, hierarchy, meanings
+        self._at: dict[Node, list[int]] = defaultdict(list)
+        for at, meaning in enumerate(meanings):
+            nodes: list[Node] = [meaning.term, *meaning.thing] if meaning.term else [*meaning.thing]
+            for node in nodes:
+                self._at[node].append(at)
+
+    def joins(self, source: Meaning) -> list[Join]:
+        """Every label that it may be, or be a kind of. A kind counts only if its chance is `SURE_ENOUGH`."""
+        starts: list[tuple[Node, float]] = [(source.term, 1.0)] if source.term else []
+        starts += [(sense, source.chance_of_thing(sense)) for sense in source.possible]
+        routes = [self._hierarchy.above(start, own_sense=isinstance(start, Sense)) for start, _ in starts]
+        denied = {
+            at
+            for each in routes[: 1 + bool(source.term)]
+            for node in self._hierarchy.denied(each)
+            for at in self._at.get(node, ())
+        }
+        found: dict[int, list[tuple[Node, Join]]] = defaultdict(list)
+        for (start, chance), each in zip(starts, routes, strict=True):
+            for at, route in self._reached(source, each):
+                if at not in denied:
+                    found[at].append((start, self._join(source, at, route, chance)))
+        joins = []
+        for options in found.values():
+            best = max(
+                (join for _, join in options),
+                key=lambda join: (join.chance >= SURE_ENOUGH and not join.is_kind, join.chance),
+            )
+            together = sum(
+                source.chances.get(start, 0)
+                for start in {start for start, _ in options}
+                if isinstance(start, Sense)
+            )
+            joins.append(best._replace(chance=max(best.chance, min(together, 1.0))))
+        return sorted((join for join in joins if join.chance >= _WORTH_SHOWING), key=lambda join: join.target)
+
+    def _reached(self, source: Meaning, routes: dict[Node, Route]) -> Iterator[tuple[int, Route]]:
+        for node, route in routes.items():
+            for at in self._at.get(node, ()):
+                modifier = self.meanings[at].modifier
+                if not modifier or self._fits(source, route, modifier):
+                    yield at, route
+
+    def _join(self, source: Meaning, at: int, route: Route, chance: float) -> Join:
+        target, narrower = self.meanings[at], bool(source.modifier)
+        path = route.path(source.label.name, target.label.name, narrower)
+        if target.modifier:
+            how = "kind, by its definition"
+        elif narrower or route.is_kind:
+            how = "kind, by its main word" if narrower else "kind"
+        else:
+            how = "same sense" if route.before is None and isinstance(route.node, Sense) else "synonym"
+        return Join(at, how, path, chance, route.node)
+
+    def _fits(self, source: Meaning, route: Route, modifier: str) -> bool:
+        """Whether a kind of a compound's noun has the rest of it too.
+
+        A tennis ball is a `sports ball`, since its definition speaks of tennis, and that is a sport.
+        """
+        below = [step.node for step in route.steps()[:-1] if isinstance(step.node, Sense)]
+        own = f"{source.modifier} {source.qualifier}"
+        lacking = stems(modifier) - stems(own).union(*map(text_of, below))
+        if lacking:
+            text = " ".join([own, *(f"{' '.join(sense.words)} {sense.definition}" for sense in below)])
+            words = (form for word in content_words(text) for form in (word, *singulars(word)))
+            for first, *_ in self._taxonomy.usages(words).values():
+                lacking -= stems(
+                    " ".join(word for sense in first.sense.above for word in sense.words if " " not in word)
+                )
+        return bool(stems(modifier)) and not lacking
+
+    def nearest(self, joins: Sequence[Join]) -> list[Join]:
+        """Without those that are broader than another of them: a beagle is a dog, rather than an animal."""
+        if equal := [join for join in joins if not join.is_kind]:
+            return equal
+
+        def is_below(join: Join, other: Join) -> bool:
+            if join.node is None or self.meanings[other.target].modifier:
+                return False
+            routes = self._hierarchy.above(join.node)
+            narrower = bool(self.meanings[join.target].modifier)
+            return any(
+                other.target in self._at.get(node, ()) and (narrower or route.is_kind)
+                for node, route in routes.items()
+            )
+
+        kept = [
+            join for join in joins if not any(is_below(other, join) for other in joins if other is not join)
+        ]
+        return kept or list(joins)
