@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import reopt
-from kgstore_cli import fit_options, options, reading, terminal
+from kgstore_cli import fit_options, options, reading, rule_options, terminal
 from reopt.support.errors import SettingError
 from reopt.support.wording import counted
 
 if TYPE_CHECKING:
-    from reopt import Model
+    from reopt import Model, Rules
     from reopt.model.chain import Step
 
 _MODEL = Option("--model", metavar="MODEL.json", help="A model from `reopt fit` or `reopt run`.")
@@ -28,6 +28,8 @@ def rescore(
     ],
     model: Annotated[Path | None, _MODEL] = None,
     translate: reading.Translate = None,
+    rules: rule_options.RulesFile = None,
+    scene: rule_options.Scenes = None,
     no_check: Annotated[
         bool, Option("--no-check", help="Apply the model even if the input looks like another detector's.")
     ] = False,
@@ -61,7 +63,7 @@ def rescore(
     images: options.ImagesOption = None,
     ignore_unknown: options.IgnoreUnknown = False,
 ) -> None:
-    """Re-score detections with a model or the papers' update, or translate them.
+    """Re-score detections with a model, rules or the papers' update, or translate them.
 
     DETECTIONS may also be a folder or quoted pattern of JSON Lines or Parquet shards.
 
@@ -87,10 +89,11 @@ def rescore(
         loaded,
         s or [],
         translate,
+        rule_options.read(rules, scene),
         no_check,
         {name: value for name, value in settings.items() if value is not None},
     )
-    refuse_overwrite(output, [*detections, model, *(s or ()), *(labels or ()), images, translate])
+    refuse_overwrite(output, [*detections, model, *(s or ()), *(labels or ()), images, translate, rules])
     each = reading.labels_of_each(labels, detections)
     if any(map(reopt.is_sharded, detections)):
         if len(detections) > 1:
@@ -124,15 +127,20 @@ def rescore(
 
 
 def _steps(
-    model: "Model | None", s: list[Path], translate: str | None, no_check: bool, settings: dict[str, Any]
+    model: "Model | None",
+    s: list[Path],
+    translate: str | None,
+    rules: "Rules | None",
+    no_check: bool,
+    settings: dict[str, Any],
 ) -> "tuple[Step, ...]":
-    from reopt.model.chain import Translating, Unchecked
+    from reopt.model.chain import Applying, Ruling, Translating
 
     if len(s) > 1:
         raise SettingError("The update takes one --s. To choose among several, give them all to `reopt fit`.")
-    if bool(model and s) or not (model or s or translate):
+    if bool(model and s) or not (model or s or translate or rules):
         raise SettingError(
-            "Give either --model, from `reopt fit`, or --s with --epsilon, or --translate alone."
+            "Give either --model, from `reopt fit`, or --s with --epsilon, or --translate or --rules alone."
         )
     if settings and not s:
         option = next(iter(settings)).replace("_", "-")
@@ -142,13 +150,14 @@ def _steps(
     if model:
         if translation and model.sources:
             raise SettingError("This model remembers its own map of labels. Leave out --translate.")
-        steps.append(Unchecked(model) if no_check else model)
+        return (*steps, Applying(model, not no_check, rules))
     if s and "epsilon" not in settings:
         raise SettingError(
             "--epsilon has no default, because an untuned one lowers AP. "
             "Let `reopt fit TRUTH DETECTIONS --s S.csv -o model.json` find what helps, and give --model."
         )
-    return (*steps, *(reopt.Update(reopt.read_similarity(path), **settings) for path in s))
+    steps += [reopt.Update(reopt.read_similarity(path), **settings) for path in s]
+    return (*steps, Ruling(rules)) if rules else tuple(steps)
 
 
 def _load(path: Path) -> "Model":
@@ -160,8 +169,10 @@ def _load(path: Path) -> "Model":
 
 def explain(
     detections: reading.DetectionFiles,
-    model: Annotated[Path, _MODEL],
     image: Annotated[str, Option("--image", metavar="ID", help="The image's id or file name.")],
+    model: Annotated[Path | None, _MODEL] = None,
+    rules: rule_options.RulesFile = None,
+    scene: rule_options.Scenes = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="Show the N best boxes. --json has all.")] = 10,
     as_json: options.AsJson = False,
     labels: reading.EachLabels = None,
@@ -174,7 +185,14 @@ def explain(
     """
     from dataclasses import asdict
 
-    rows = _load(model).explain(reading.read_unlabelled(detections, labels, images), image, ignore_unknown)
+    obeyed = rule_options.read(rules, scene)
+    if not (model or (obeyed and len(detections) == 1)):
+        raise SettingError("Give --model, from `reopt fit`. For one detector, --rules alone will also do.")
+    found = reading.read_unlabelled(detections, labels, images)
+    if obeyed and not model:
+        rows = reopt.explain_rules(found[0], obeyed, image, ignore_unknown)
+    elif model:
+        rows = _load(model).explain(found, image, ignore_unknown, rules=obeyed)
     if as_json:
         print(json.dumps([asdict(row) for row in rows], indent=2))
         return

@@ -1,6 +1,8 @@
 from .data.detections import Detections as Detections
 from .data.images import Images as Images
 from .data.labels import Labels as Labels
+from .data.rules import Rule as Rule
+from .data.rules import Rules as Rules
 from .data.similarity import Similarity as Similarity
 from .data.translation import Translation as Translation
 from .data.truth import Truth as Truth
@@ -27,10 +29,15 @@ from .io.reading import read_detections as read_detections
 from .io.reading import read_pair as read_pair
 from .io.reading import read_truth as read_truth
 from .io.tables.groups import read_groups as read_groups
+from .io.tables.rules import read_rules as read_rules
+from .io.tables.rules import write_rules as write_rules
 from .io.tables.translation import read_translation as read_translation
 from .io.tables.translation import write_translation as write_translation
 from .io.writing import output_name as output_name
 from .io.writing import write_detections as write_detections
+from .methods.rules.applying import apply_rules as apply_rules
+from .methods.rules.checking import RuleCheck as RuleCheck
+from .methods.rules.checking import check_rules as check_rules
 from .methods.translating import translate as translate
 from .methods.update import Update as Update
 from .metrics.bootstrap import Change as Change
@@ -38,7 +45,9 @@ from .metrics.comparison import Comparison as Comparison
 from .metrics.comparison import compare as compare
 from .metrics.evaluation import Evaluation as Evaluation
 from .metrics.evaluation import evaluate as evaluate
+from .model.ahead_of_time import compile_kernels as compile_kernels
 from .model.model import Model as Model
+from .model.model import explain_rules as explain_rules
 from .model.model import load_model as load_model
 from .model.reasons import Explanation as Explanation
 from .report.plot import plot_similarity as plot_similarity

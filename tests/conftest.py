@@ -1,5 +1,4 @@
 import contextlib
-import hashlib
 import os
 from pathlib import Path
 from unittest import mock
@@ -11,13 +10,7 @@ import kgstore
 
 ROOT = Path(__file__).parents[1]
 
-# Kernels check their indices here, in commands too. Numba's cache knows neither of that nor of a change
-# to the functions that kernels share, so the tests have a cache of their own, named after those.
-_SHARED = hashlib.sha256((ROOT / "reopt/data/overlap.py").read_bytes()).hexdigest()[:8]
-os.environ |= {
-    "NUMBA_BOUNDSCHECK": "1",
-    "NUMBA_CACHE_DIR": str(ROOT / ".pytest_cache" / f"kernels-{_SHARED}"),
-}
+os.environ["NUMBA_BOUNDSCHECK"] = "1"  # Kernels check their indices here, in commands too.
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)

@@ -9,8 +9,7 @@ from reopt.support.arrays import Floats, Ints
 
 def count_pairs(truth: Truth) -> tuple[Ints, Ints]:
     """n(l), the objects of each label, and n(l,m), the pairs of objects within one image. Crowds count."""
-    if "dont_care" in truth.extra:  # KITTI's regions stand once for each class, and are no objects.
-        truth = truth[~truth.extra["dont_care"]]
+    truth = truth.without_dont_care()
     shape = len(truth.images), len(truth.labels)
     in_image = sparse.csr_array((np.ones(len(truth), np.int64), (truth.image, truth.label)), shape)
     instances = np.bincount(truth.label, minlength=len(truth.labels))

@@ -1,7 +1,4 @@
-"""How much boxes overlap. The same functions serve kernels, for one pair, and NumPy, for many.
-
-Numba's cache does not notice a change here in the kernels that call it: delete the `*.nbi` files after one.
-"""
+"""How much boxes overlap. The same functions serve kernels, for one pair, and NumPy, for many."""
 
 from typing import Any
 

@@ -45,3 +45,7 @@ class Truth(Boxes):
         "crowd": bool,
         "difficult": bool,
     }
+
+    def without_dont_care(self) -> "Truth":
+        """Without KITTI's regions, which stand once for each class and are no objects."""
+        return self[~self.extra["dont_care"]] if "dont_care" in self.extra else self

@@ -1,7 +1,7 @@
 """The whole fit: try the methods, choose, guard, and measure on images that took no part in any of it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import msgspec
@@ -155,11 +155,7 @@ class _Fit:
         )
 
     def _calibrated(self, detections: Detections) -> Detections:
-        return (
-            replace(self.working_point, thresholds=None).apply(detections)
-            if self.working_point
-            else detections
-        )
+        return self.working_point.calibrated(detections) if self.working_point else detections
 
     def _model(self, sentence: str, outcome: Outcome) -> Model:
         experiment, settings, method = self.experiment, self.settings, self.kept.method

@@ -63,11 +63,16 @@ class WorkingPoint:
     thresholds: Floats | None = None
     """For each class, the lowest score that is kept, after any calibration."""
 
-    def apply(self, detections: Detections) -> Detections:
-        """Calibrate, then cut."""
-        if self.calibration:
-            score = self.calibration(detections.score, detections.label)
-            detections = replace(detections, score=score, probabilities=None)
-        if self.thresholds is not None:
-            detections = detections[detections.score >= self.thresholds[detections.label]]
-        return detections
+    def calibrated(self, detections: Detections) -> Detections:
+        """The first part."""
+        if not self.calibration:
+            return detections
+        return replace(
+            detections, score=self.calibration(detections.score, detections.label), probabilities=None
+        )
+
+    def cut(self, detections: Detections) -> Detections:
+        """The second."""
+        if self.thresholds is None:
+            return detections
+        return detections[detections.score >= self.thresholds[detections.label]]

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from reopt.data.detections import Detections
+from reopt.data.rules import Rules
 from reopt.data.translation import Translation
+from reopt.methods.rules.applying import apply_rules
 from reopt.methods.translating import translate
 from reopt.model.model import Model
 
@@ -28,24 +30,40 @@ class Translating:
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(ascii([entry[:3] for entry in self.translation.entries]).encode()).hexdigest()
+        return _hash([entry[:3] for entry in self.translation.entries])
 
     def rescore(self, detections: Detections, ignore_unknown: bool = False) -> Detections:
         return translate(detections, self.translation, ignore_unknown)
 
 
 @dataclass(frozen=True)
-class Unchecked:
-    """A model that takes any batch for its detector's."""
+class Ruling:
+    """Rules as a step."""
 
-    model: Model
+    rules: Rules
 
     @property
     def fingerprint(self) -> str:
-        return self.model.fingerprint
+        return _hash((self.rules.clauses, self.rules.scenes))
 
     def rescore(self, detections: Detections, ignore_unknown: bool = False) -> Detections:
-        return self.model.rescore(detections, ignore_unknown, check=False)
+        return apply_rules(detections, self.rules, ignore_unknown)
+
+
+@dataclass(frozen=True)
+class Applying:
+    """A model with its options."""
+
+    model: Model
+    check: bool = True
+    rules: Rules | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        return self.model.fingerprint + (f" {Ruling(self.rules).fingerprint}" if self.rules else "")
+
+    def rescore(self, detections: Detections, ignore_unknown: bool = False) -> Detections:
+        return self.model.rescore(detections, ignore_unknown, check=self.check, rules=self.rules)
 
 
 @dataclass(frozen=True)
@@ -62,3 +80,7 @@ class Chain:
         for step in self.steps:
             detections = step.rescore(detections, ignore_unknown)
         return detections
+
+
+def _hash(content: object) -> str:
+    return hashlib.sha256(ascii(content).encode()).hexdigest()

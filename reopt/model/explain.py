@@ -8,12 +8,15 @@ import numpy as np
 from reopt.data.detections import Detections, concatenated, repeats
 from reopt.data.images import ImageId, Images
 from reopt.data.joining.images import image_name, match_images
+from reopt.data.rules import Rules
 from reopt.features.queries import Queries
 from reopt.methods.pooling.sources import COLUMN
+from reopt.methods.rules.applying import apply_rules
+from reopt.methods.working_point import WorkingPoint
 from reopt.model.held_out import apply_by_image
 from reopt.model.parts import ModelParts
 from reopt.model.pipeline import Pipeline
-from reopt.model.reasons import Cause, Explanation, about_move, about_other_box
+from reopt.model.reasons import Cause, Explanation, about_move, about_other_box, broken_rules
 from reopt.support.arrays import Floats, Ints
 from reopt.support.errors import InputError
 from reopt.support.odds import logit, sigmoid
@@ -45,74 +48,64 @@ def find_image(detections: Detections, image: ImageId | None) -> Ints:
 
 
 def explain_image(
-    model: ModelParts, pipelines: Sequence[Pipeline], image: Detections, weak: Detections | None = None
+    model: ModelParts,
+    pipelines: Sequence[Pipeline],
+    image: Detections,
+    weak: Detections | None = None,
+    rules: Rules | None = None,
+    ignore_unknown: bool = False,
 ) -> list[Explanation]:
     """An explanation for each row that the mean of these pipelines gives for one image's rows."""
-    point = model.working_point
-
-    def finished(changed: Detections) -> Detections:
-        return replace(point, thresholds=None).apply(changed) if point else changed
+    point = model.working_point or WorkingPoint()
 
     def apply(rows: Detections) -> Detections:
-        return finished(
-            apply_by_image(rows, pipelines, np.tile(np.arange(len(pipelines)), (len(rows.images), 1)))
-        )
+        every = np.tile(np.arange(len(pipelines)), (len(rows.images), 1))
+        return point.calibrated(apply_by_image(rows, pipelines, every))
 
     after = apply(image)
     effects = [*_without_each_box(image, after, apply), *_without_all_others(image, after, apply)]
     if pipelines[0].learned and len(image):
-        effects += _without_each_topic(pipelines[0], image, after, finished)
-    given = concatenated([image, weak]) if weak else image
-    after = concatenated([after, finished(weak)]) if weak else after
-    position = {row: at for at, row in reversed(list(enumerate(given.row.tolist())))}
-    exact = {key: at for at, key in enumerate(_keys(given))}
+        effects += _without_each_topic(pipelines[0], image, after, point.calibrated)
     causes: dict[int, list[tuple[Cause, bool]]] = {}
     for at, cause, summary in effects:
         causes.setdefault(at, []).append((cause, summary))
+    if weak:
+        image, after = concatenated([image, weak]), concatenated([after, point.calibrated(weak)])
+    final = apply_rules(after, rules, ignore_unknown) if rules else after
+    broken = broken_rules(after, rules, ignore_unknown) if rules else {}
 
+    position = {row: at for at, row in reversed(list(enumerate(image.row.tolist())))}
+    exact = {key: at for at, key in enumerate(_keys(image))}
     explained = []
-    for at, (key, name, repeated) in enumerate(
-        zip(_keys(after), after.names, repeats(after.row), strict=True)
-    ):
-        source, score = exact.get(key, position[key[0]]), float(after.score[at])
-        was, before, old_box = (
-            given.names[source],
-            float(given.score[source]),
-            tuple(given.xywh[source].tolist()),
-        )
-        added, box = bool(repeated) and key not in exact, tuple(after.xywh[at].tolist())
-        why = [] if added else _strongest(causes.get(at, []), before, score)
-        if added:
-            why = [
-                Cause(
-                    "new", f"is a second label for {with_article(was)}, since the detector confuses the two"
-                )
-            ]
-        elif name != was:
-            why.insert(0, Cause("new", f"was {with_article(was)}, and the boxes near it favour {name}"))
-        elif model.sources and model.sources.by_map[number := given.extra[COLUMN][source]]:
-            words = model.detectors[model.sources.detector[number]].labels.names[
-                model.sources.own_label[number]
-            ]
-            why.insert(0, Cause("new", f"was found as {with_article(words)}"))
-        if not added and (move := about_move(old_box, box)):
-            why.append(Cause("moved", move))
-        if point and point.thresholds is not None and score < (least := point.thresholds[key[1]]):
+    for at, (key, repeated) in enumerate(zip(_keys(after), repeats(after.row), strict=True)):
+        source, added = exact.get(key, position[key[0]]), bool(repeated) and key not in exact
+        name, before, score = after.labels.names[key[1]], float(image.score[source]), float(final.score[at])
+        old_box, box = tuple(image.xywh[source].tolist()), tuple(after.xywh[at].tolist())
+        why = [Cause("new", text)] if (text := _about_label(model, image, source, name, added)) else []
+        if not added:
+            why += _strongest(causes.get(at, []), before, float(after.score[at]))
+            why += [Cause("moved", move)] if (move := about_move(old_box, box)) else []
+        why += broken.get(at, [])
+        if point.thresholds is not None and score < (least := point.thresholds[key[1]]):
             why.append(Cause("down", f"is dropped, since the model keeps {name} from {least:.3g} up"))
-        moved_from = old_box if box != old_box else None
+        reasons, moved_from = tuple(map(str, why)), old_box if box != old_box else None
         explained.append(
-            Explanation(
-                key[0],
-                name,
-                box,
-                None if added else before,
-                score,
-                tuple(map(str, why)),
-                tuple(why),
-                moved_from,
-            )
+            Explanation(key[0], name, box, None if added else before, score, reasons, tuple(why), moved_from)
         )
     return explained
+
+
+def _about_label(model: ModelParts, given: Detections, source: int, name: str, added: bool) -> str:
+    """How the row at `source` came by this label, unless it is the detector's own."""
+    was, sources = given.labels.names[given.label[source]], model.sources
+    if added:
+        return f"is a second label for {with_article(was)}, since the detector confuses the two"
+    if name != was:
+        return f"was {with_article(was)}, and the boxes near it favour {name}"
+    if sources and sources.by_map[number := given.extra[COLUMN][source]]:
+        words = model.detectors[sources.detector[number]].labels.names[sources.own_label[number]]
+        return f"was found as {with_article(words)}"
+    return ""
 
 
 def _keys(detections: Detections) -> list[Key]:

@@ -10,10 +10,13 @@ import numpy as np
 from reopt.data.detections import Detections, concatenated
 from reopt.data.joining.images import image_name
 from reopt.data.joining.join import Joined, join, with_labels
+from reopt.data.rules import Rules
 from reopt.data.several import on_shared_images
 from reopt.data.translation import phrase_positions
+from reopt.methods.rules.applying import apply_rules
 from reopt.methods.translating import on_records, report_dropped
 from reopt.methods.update import cut, refuse_improbable
+from reopt.methods.working_point import WorkingPoint
 from reopt.model.detector import Detector
 from reopt.model.parts import ModelParts
 from reopt.support.errors import InputError, SettingError
@@ -119,12 +122,13 @@ class Input:
         ]
         return cls(parts, model.sources.gather(familiar, first_rows(originals)), originals)
 
-    def finished(self, model: ModelParts, changed: Detections) -> Detections:
+    def finished(
+        self, model: ModelParts, changed: Detections, rules: Rules | None = None, ignore_unknown: bool = False
+    ) -> Detections:
         """A pipeline's result at the model's working point, in the input's terms, ready to write or draw."""
-        if self.weak:
-            changed = concatenated([changed, self.weak])
-        if model.working_point:
-            changed = model.working_point.apply(changed)
+        point = model.working_point or WorkingPoint()
+        changed = point.calibrated(concatenated([changed, self.weak]) if self.weak else changed)
+        changed = point.cut(apply_rules(changed, rules, ignore_unknown) if rules else changed)
         if self.joined:
             return self.joined.restore(changed)
         firsts = first_rows(self.originals)

@@ -10,8 +10,10 @@ import numpy as np
 
 from reopt.data.detections import Detections, concatenated
 from reopt.data.images import ImageId
+from reopt.data.rules import Rules
 from reopt.data.several import one_after_another
 from reopt.model import stored
+from reopt.model.detector import Detector
 from reopt.model.explain import Explanation, explain_image, find_image
 from reopt.model.held_out import apply_by_image
 from reopt.model.inputs import AnyDetections, Input, check_outputs, in_fitted_order
@@ -51,22 +53,28 @@ class Model(ModelParts):
         return hashlib.sha256(stored.encode(self, self.method)).hexdigest()
 
     def rescore(
-        self, detections: AnyDetections, ignore_unknown: bool = False, *, check: bool = True
+        self,
+        detections: AnyDetections,
+        ignore_unknown: bool = False,
+        *,
+        check: bool = True,
+        rules: Rules | None = None,
     ) -> Detections:
         """Re-score detections as they were read or adapted, ready to be written back or drawn.
 
         A model of several detectors takes a list in the order of its fit, or a dict by their names.
         Rows of classes that the model lacks are an error, or with `ignore_unknown` stay as they are.
         `check` refuses a batch that is plainly another detector's.
+        `rules` apply to the new scores, before any thresholds of the model.
         """
         given = Input.of(self, in_fitted_order(self.detectors, detections), ignore_unknown)
         if given.joined and given.joined.aside:
             log.info("%s", given.joined.aside)
-        if given.joined and self.method == "none":
+        if given.joined and self.method == "none" and not rules:
             return given.originals[0]
         if check and given.parts:
             self._check_habits(given.parts)
-        return given.finished(self, self.apply(given.rows))
+        return given.finished(self, self.apply(given.rows), rules, ignore_unknown)
 
     def apply(self, rows: Detections) -> Detections:
         """The pipeline's result for rows that are joined already. Fitted images get their held-out scores."""
@@ -85,7 +93,12 @@ class Model(ModelParts):
         )
 
     def explain(
-        self, detections: AnyDetections, image: ImageId | None = None, ignore_unknown: bool = False
+        self,
+        detections: AnyDetections,
+        image: ImageId | None = None,
+        ignore_unknown: bool = False,
+        *,
+        rules: Rules | None = None,
     ) -> list[Explanation]:
         """Why each box of one image goes up or down. `image` is its id or file name; one frame needs none."""
         given = Input.of(self, in_fitted_order(self.detectors, detections), ignore_unknown)
@@ -95,7 +108,7 @@ class Model(ModelParts):
         pipelines = [self.pipeline]
         if found is not None and self.fitted_images:
             pipelines = [self.fitted_images.pipelines[each] for each in self.fitted_images.chosen[found[0]]]
-        return explain_image(self, pipelines, rows, weak)
+        return explain_image(self, pipelines, rows, weak, rules, ignore_unknown)
 
     def save(self, path: AnyPath) -> None:
         """Write the model as one JSON file."""
@@ -126,3 +139,11 @@ class Model(ModelParts):
 def load_model(path: AnyPath) -> Model:
     """Read a model that `fit` or `run` wrote, in this or any earlier release."""
     return stored.load(path, Model)
+
+
+def explain_rules(
+    detections: Detections, rules: Rules, image: ImageId | None = None, ignore_unknown: bool = False
+) -> list[Explanation]:
+    """Which rules lower each box of one image, where there is no model."""
+    unchanging = Model(detections.labels, (Detector.of(detections.origin, detections[:0]),))
+    return unchanging.explain(detections, image, ignore_unknown, rules=rules)

@@ -1,11 +1,17 @@
 """Why a box has its new score, in words that point at something in the picture."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from reopt.data.detections import Detections
 from reopt.data.overlap import box_at, intersection, iou
-from reopt.support.wording import with_article
+from reopt.data.rules import Rules
+from reopt.methods.rules.applying import Breaches
+from reopt.methods.rules.plan import plan_for
+from reopt.support.wording import some, with_article
 
 Box = tuple[float, float, float, float]
 """Left, top, width and height."""
@@ -19,6 +25,12 @@ class OtherBox:
     label: str
     xywh: Box
     score: float
+
+    @classmethod
+    def of(cls, image: Detections, at: int) -> "OtherBox":
+        """The row at a position."""
+        name = image.labels.names[image.label[at]]
+        return cls(int(image.row[at]), name, tuple(image.xywh[at].tolist()), float(image.score[at]))
 
 
 @dataclass(frozen=True)
@@ -81,9 +93,25 @@ def about_other_box(image: Detections, at: int, other: int) -> tuple[str, OtherB
             else "partly overlaps"
         )
         text = f"{verb} {box}"
-    return text, OtherBox(
-        int(image.row[other]), name, tuple(image.xywh[other].tolist()), float(image.score[other])
-    )
+    return text, OtherBox.of(image, other)
+
+
+def broken_rules(before: Detections, rules: Rules, ignore_unknown: bool) -> dict[int, list[Cause]]:
+    """For each position that the rules lower, a cause that names each rule."""
+    plan = plan_for(rules, before.labels, ignore_unknown)
+    breaches, causes = Breaches.of(before, before.score, plan), defaultdict(list)
+    kept = breaches.shares_kept(plan)
+    for entry in np.flatnonzero(kept < 1):
+        at, clause = int(breaches.row[entry]), plan.clauses[breaches.clause[entry]]
+        other = OtherBox.of(before, breaches.other[entry]) if breaches.other[entry] >= 0 else None
+        if clause.needs:
+            seen = f"overlaps {f'only an unsure {other.label}' if other else f'no {some(clause.others, 3)}'}"
+        else:
+            seen = f"shares the picture with {with_article(other.label)}" if other else "is in that scene"
+        further = kept[(breaches.row == at) & (np.arange(len(kept)) != entry)]
+        without = float(before.score[at] * further.prod())
+        causes[at].append(Cause("down", f"breaks the rule '{clause.fact}': it {seen}", other, without))
+    return causes
 
 
 def about_move(before: Box, after: Box) -> str:

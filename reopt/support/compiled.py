@@ -7,7 +7,6 @@ slower, and its default thread pool aborts when two threads of a program call it
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
@@ -15,6 +14,7 @@ import numba
 import numpy as np
 
 from reopt.support.arrays import Ints
+from reopt.support.kernel_cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -22,12 +22,16 @@ Result = TypeVar("Result")
 
 CORES: int = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _SPANS_A_CORE = 4
-_compile = partial(numba.njit, cache=True, nogil=True, error_model="numpy")
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk. Floating-point rules stay strict."""
-    return cast(Function, _compile(function))
+    # The folder is fixed when a function is decorated, so the program's other functions keep their own.
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder := cache_folder())
+    try:
+        return cast(Function, numba.njit(function, cache=bool(folder), nogil=True, error_model="numpy"))
+    finally:
+        numba.config.CACHE_DIR = theirs
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES) -> list[Result]:

@@ -7,6 +7,7 @@ MAX_BOXES_IN_IMAGE = 20_000
 MAX_LABELS = 20_000
 MAX_LABELS_TO_FIT = 3_000
 """A fit holds a labels × labels matrix for each source of S and each set of folds."""
+MAX_RULES = 200_000
 MAX_NESTING = 60
 MAX_COORDINATE = 1e9
 MAX_SETTINGS_BYTES = 4 * 2**20

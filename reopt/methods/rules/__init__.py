@@ -1,0 +1,1 @@
+"""Rules on boxes: lowering those that break one, and checking rules against the truth."""
