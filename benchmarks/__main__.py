@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.harness import Row
 
-TOPICS = ("update", "evaluation", "readers", "rescoring", "fitting", "shards", "graph")
+TOPICS = ("update", "evaluation", "readers", "rescoring", "fitting", "shards", "service", "graph")
 
 
 def duration(seconds: float | None) -> str:

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import kgstore
 import reopt
+from benchmarks.accuracy.fusion import peer_fusion
 from benchmarks.evaluation import repeated
 from benchmarks.harness import Row, command, timed
+from reopt.data.joining.join import join
 from reopt.methods.update import cut
 
 _FRAME_BOXES, _FRAMES = 20, 500
@@ -47,32 +50,63 @@ def whole_commands(truth: Path, found: Path, work: Path) -> Iterator[Row]:
         )
 
 
-def one_frame(detections: reopt.Detections, model: reopt.Model) -> Row:
-    best = cut(detections, top=_FRAME_BOXES).take_images(np.arange(_FRAMES))
-    ids = np.array(best.labels.ids)
+def frames_of(detections: reopt.Detections) -> reopt.Detections:
+    return cut(detections, top=_FRAME_BOXES).take_images(np.arange(_FRAMES))
+
+
+def one_frame(what: str, new: reopt.Detections, model: reopt.Model, rules: reopt.Rules | None = None) -> Row:
+    best, ids = frames_of(new), np.array(new.labels.ids)
     frames = [
         ({"boxes": one.xyxy, "labels": ids[one.label], "scores": one.score}, tuple(one.images.sizes[0]))
         for one in map(best.take_images, np.arange(_FRAMES)[:, None])
     ]
     seconds, better = timed(
-        lambda: [model.rescore(reopt.from_torchvision(frame, size=size)) for frame, size in frames]
+        lambda: [
+            model.rescore(reopt.from_torchvision(frame, size=size), rules=rules) for frame, size in frames
+        ]
     )
-    np.testing.assert_allclose(
-        np.concatenate([one.score for one in better]), model.apply(best).score, atol=1e-3
+    expected = model.rescore(best, check=False, rules=rules).score
+    np.testing.assert_allclose(np.concatenate([one.score for one in better]), expected, atol=1e-3)
+    return Row(f"One frame of {_FRAME_BOXES} boxes, with its adapter: {what}", seconds / _FRAMES)
+
+
+def fusing(data: Path) -> Row:
+    truth = reopt.read_truth(data / "voc07/test-truth.json.gz")
+    files = [data / "voc07" / name for name in ("ssd300.json.gz", "yolov2.json.gz")]
+    parts = [join(reopt.read_against(truth, file), truth.labels, truth.images).detections for file in files]
+    given, new = np.split(np.arange(len(truth.images)), [1000])
+    model = reopt.fit(truth.take_images(given), [each.take_images(given) for each in parts]).model
+    truth, parts = truth.take_images(new), [each.take_images(new) for each in parts]
+    (seconds, ours), (peer_seconds, its) = (
+        timed(lambda: model.rescore(parts)),
+        timed(lambda: peer_fusion(parts, 0.6, [1, 1]), 1),
     )
-    return Row(f"One frame of {_FRAME_BOXES} boxes: adapter and learned model", seconds / _FRAMES)
+    ap, peer_ap = (100 * reopt.evaluate(truth, each).metrics["AP"] for each in (ours, its))
+    assert ap > peer_ap
+    what = f"Fusing two detectors, {sum(map(len, parts)):,} boxes"
+    return Row(what, seconds, "ensemble-boxes", peer_seconds, f"AP {ap:.1f} against {peer_ap:.1f}")
+
+
+def models(data: Path, work: Path) -> tuple[reopt.Detections, reopt.Model, reopt.Model]:
+    """DETR's detections, with boxes that no fit has seen, and a model of scores and one that also moves."""
+    truth, detections = reopt.read_pair(data / "coco/detr-truth.json.gz", data / "coco/detr.json.gz")
+    background = reopt.read_truth(data / "coco/train2017-truth-normalised.json.gz")
+    reopt.write_similarity(s := kgstore.frequency(kgstore.Counts.of(background)), work / "S.csv")
+    still, moving = (
+        reopt.fit(truth, detections, s, method="learned", move_boxes=moves, guard=False).model
+        for moves in (False, True)
+    )
+    still.save(work / "model.json")
+    return replace(detections, xywh=detections.xywh * 0.95), still, moving
 
 
 def measure(data: Path, work: Path) -> Iterator[Row]:
-    truth, detections = reopt.read_pair(data / "coco/detr-truth.json.gz", data / "coco/detr.json.gz")
-    s = kgstore.frequency(
-        kgstore.Counts.of(reopt.read_truth(data / "coco/train2017-truth-normalised.json.gz"))
-    )
-    model = reopt.fit(truth, detections, s, method="learned").model
-    assert model.method == "learned"
-    reopt.write_similarity(s, work / "S.csv")
-    model.save(work / "model.json")
-    yield one_frame(detections, model)
+    new, model, moving = models(data, work)
+    rules = reopt.Rules([reopt.Rule(name, "needs", "person") for name in ("tie", "backpack", "handbag")])
+    yield one_frame("new scores", new, model)
+    yield one_frame("new scores and moved boxes", new, moving)
+    yield one_frame("new scores and three rules", new, model, rules)
+    yield fusing(data)
     for boxes in (2000, 100_000, 1_000_000):
         yield from whole_commands(*repeated(data, work, boxes), work)
     small_truth, small = repeated(data, work, 2000)

@@ -2,7 +2,15 @@
 
 import typer
 
-from kgstore_cli import graph_explore, graph_export, graph_import, graph_server, graph_translate, terminal
+from kgstore_cli import (
+    graph_explore,
+    graph_export,
+    graph_import,
+    graph_serve,
+    graph_server,
+    graph_translate,
+    terminal,
+)
 from kgstore_cli.graph_options import Uri
 
 app = terminal.new_app(
@@ -38,6 +46,7 @@ app.command()(graph_explore.labels)
 app.command()(graph_explore.neighbors)
 app.command()(graph_explore.why)
 app.command()(graph_explore.query)
+app.command()(graph_serve.serve)
 
 
 def main() -> None:

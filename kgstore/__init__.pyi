@@ -5,6 +5,7 @@ from .knowledge.names import read_map as read_map
 from .knowledge.sources import frequency as frequency
 from .knowledge.sources import hybrid_graph as hybrid_graph
 from .pipeline.job import run as run
+from .service.serving import serve as serve
 from .store import Store as Store
 from .store import connect as connect
 from .store import hybrid as hybrid
@@ -15,4 +16,5 @@ from .support.errors import NoConceptsError as NoConceptsError
 from .support.errors import NotFoundError as NotFoundError
 from .support.errors import QueryError as QueryError
 from .support.errors import ServerError as ServerError
+from .support.errors import StaleError as StaleError
 from .walks.settings import Walk as Walk

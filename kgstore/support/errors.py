@@ -25,3 +25,7 @@ class NoConceptsError(NotFoundError):
 
 class MissingLabelsError(NotFoundError):
     """A source of S knows nothing of some labels."""
+
+
+class StaleError(UserError):
+    """The graph has changed since an S was saved in it."""

@@ -75,7 +75,7 @@ class Boxes:
         image = as_column(image, np.int64, np.shape(image)[:1], "image", origin)
         refuse_outside(image, len(images), "image", origin)
         boxes = cls(images=images, offsets=offsets_of(image, len(images)), **given)
-        if (image[1:] >= image[:-1]).all():
+        if len(images) == 1 or (image[1:] >= image[:-1]).all():
             return boxes
         return replace(boxes, **boxes._columns(np.argsort(image, kind="stable")))
 

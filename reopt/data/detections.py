@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from reopt.data.boxes import Boxes
-from reopt.data.columns import frozen, refuse_outside, refuse_unusable
+from reopt.data.columns import as_column, frozen, refuse_outside, refuse_unusable
 from reopt.support.arrays import Bools, Floats, Ints
 
 _MOST_RECORDS = 2**31
@@ -44,6 +44,14 @@ class Detections(Boxes):
         refuse_outside(self.row, _MOST_RECORDS, "row", self.origin)
         if self.probabilities is not None:
             refuse_unusable(self.probabilities, "probability", self.origin)
+
+    def with_scores(self, score: Floats) -> "Detections":
+        """The same rows with these scores, and so without probabilities. Only the scores are checked anew."""
+        score = as_column(score, np.float64, self.score.shape, "score", self.origin)
+        refuse_unusable(score, "score", self.origin)
+        changed = object.__new__(Detections)
+        vars(changed).update(vars(self), score=score, probabilities=None)
+        return changed
 
     def where(self, position: int) -> str:
         """How a message points at the record behind this row."""

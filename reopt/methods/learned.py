@@ -42,8 +42,9 @@ class Learned:
         """The same rows with their chances as scores, each image's followed by any second labels."""
         queries = Queries.own(detections)
         chances, boxes = zip(*in_blocks(self._predict, queries), strict=True)
-        xywh = np.concatenate(boxes) if self.mover else detections.xywh
-        scored = replace(detections, score=np.concatenate(chances), xywh=xywh, probabilities=None, extra={})
+        scored = detections.with_scores(np.concatenate(chances))
+        if self.mover or scored.extra:
+            scored = replace(scored, xywh=np.concatenate(boxes) if self.mover else scored.xywh, extra={})
         return self.second_labels.added_to(scored, queries) if self.second_labels else scored
 
     def _predict(self, queries: Queries) -> tuple[Floats, Floats | None]:

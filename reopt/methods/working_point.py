@@ -1,6 +1,6 @@
 """What a user ships: scores that are the chance of a hit, or only the boxes that reach a precision."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -67,9 +67,7 @@ class WorkingPoint:
         """The first part."""
         if not self.calibration:
             return detections
-        return replace(
-            detections, score=self.calibration(detections.score, detections.label), probabilities=None
-        )
+        return detections.with_scores(self.calibration(detections.score, detections.label))
 
     def cut(self, detections: Detections) -> Detections:
         """The second."""

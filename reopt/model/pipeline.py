@@ -1,6 +1,6 @@
 """The methods that one training made, in the order in which they apply."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from reopt.data.detections import Detections
@@ -48,4 +48,4 @@ class Pipeline:
         found = self.candidates(rows)
         if self.method:
             found = self.method.apply(found)
-        return replace(found, score=self.scale(found.score)) if self.scale else found
+        return found.with_scores(self.scale(found.score)) if self.scale else found

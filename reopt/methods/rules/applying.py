@@ -1,6 +1,6 @@
 """Lowering the boxes that break a rule."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -56,7 +56,7 @@ def apply_rules(detections: Detections, rules: Rules, ignore_unknown: bool = Fal
     plan, score = plan_for(rules, detections.labels, ignore_unknown), detections.score.copy()
     breaches = Breaches.of(detections, detections.score, plan)
     np.multiply.at(score, breaches.row, breaches.shares_kept(plan))
-    return replace(detections, score=score, probabilities=None)
+    return detections.with_scores(score)
 
 
 @kernel

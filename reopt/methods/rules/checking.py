@@ -1,6 +1,6 @@
 """What labelled images say about each fact behind the rules."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -56,7 +56,7 @@ def check_rules(
         score = found.score.copy()
         np.multiply.at(score, in_found.row[boxes], kept[boxes])
         lowered = int(np.count_nonzero(score < found.score))
-        after = match(truth, replace(found, score=score), protocol, max_dets)
+        after = match(truth, found.with_scores(score), protocol, max_dets)
         on, broken = (len(set(in_truth.row[each])) for each in (objects, objects & (in_truth.degree > 0)))
         checks.append(RuleCheck(fact, on, broken, lowered, changes(before, resampled(after, draws))["AP"]))
     return checks

@@ -52,3 +52,17 @@ def test_compose_keeps_as_much_on_this_machine_as_the_managed_server_does():
     assert len(private) == 6
     for name, setting in private:
         assert variables[f"NEO4J_{name.replace('_', '__').replace('.', '_')}"] == setting
+
+
+def test_the_service_needs_a_token_and_reaches_that_neo4j():
+    line = [*compose(), "-f", FILE.with_name("service.yaml"), "config", "--format", "json"]
+    given = environment(NEO4J_PASSWORD="long enough", KGSTORE_TOKEN="")
+    assert "set KGSTORE_TOKEN" in subprocess.run(line, env=given, capture_output=True, text=True).stderr
+    services = json.loads(subprocess.check_output(line, env=given | {"KGSTORE_TOKEN": "t" * 16}))["services"]
+    service = services["kgstore"]
+    assert [port["host_ip"] for port in service["ports"]] == ["127.0.0.1"]
+    assert (
+        f"neo4j/{service['environment']['NEO4J_PASSWORD']}" == services["neo4j"]["environment"]["NEO4J_AUTH"]
+    )
+    assert Path(service["build"]["context"], service["build"]["dockerfile"]).is_file()
+    compile(service["healthcheck"]["test"][-1], "the health check", "exec")
