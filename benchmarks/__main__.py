@@ -7,7 +7,17 @@ from pathlib import Path
 
 from benchmarks.harness import Row
 
-TOPICS = ("update", "evaluation", "readers", "rescoring", "fitting", "shards", "service", "graph")
+TOPICS = (
+    "update",
+    "evaluation",
+    "diagnosis",
+    "readers",
+    "rescoring",
+    "fitting",
+    "shards",
+    "service",
+    "graph",
+)
 
 
 def duration(seconds: float | None) -> str:

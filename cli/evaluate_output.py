@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from kgstore_cli import terminal
 
 if TYPE_CHECKING:
-    from reopt import Comparison, Evaluation
+    from reopt import Comparison, Evaluation, RuleCheck
 
 _CLASSES_ON_A_SCREEN, _FEW_CLASSES = 20, 8
 
@@ -45,6 +45,18 @@ def show_comparison(comparison: "Comparison") -> None:
         rows = [[name, *(points(each.metrics[metric]) for metric in metrics)] for name, each in files]
         terminal.show_table([title, *metrics], rows)
     _show_scenes(best)
+
+
+def show_rule_checks(checks: "list[RuleCheck]") -> None:
+    """A row for each fact."""
+    from reopt.metrics import with_interval
+
+    rows = [
+        (each.fact, f"{each.broken:,} of {each.objects:,}", f"{each.lowered:,}", with_interval(each.change))
+        for each in checks
+    ]
+    terminal.show()
+    terminal.show_table(["Fact", "Real objects that break it", "Boxes lowered", "AP change (95%)"], rows)
 
 
 def _show_classes(result: "Evaluation") -> None:

@@ -8,7 +8,17 @@ from pathlib import Path
 
 from benchmarks.accuracy import sets
 
-TABLES = ("gains", "ablation", "fusion", "few_images", "claims", "working_point", "other_output", "papers")
+TABLES = (
+    "gains",
+    "ablation",
+    "fusion",
+    "few_images",
+    "claims",
+    "working_point",
+    "other_output",
+    "label_mistakes",
+    "papers",
+)
 PAGE = Path(__file__).parents[2] / "docs" / "accuracy.md"
 
 

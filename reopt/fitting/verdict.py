@@ -130,7 +130,7 @@ def _moving(choice: Choice, ablation: Ablation) -> Iterator[str]:
     if choice.first is choice.moves:
         yield f"Of the change, moving the boxes gives {added}."
     elif not choice.moving_helps:
-        yield f"The boxes stay where they are: moving them gave {added}, which is no gain beyond chance."
+        yield f"The boxes stay where they are: moving them showed no gain, at {added}."
     else:
         yield f"With --move-boxes, the model would also correct each box, for a further {added}."
 
@@ -138,7 +138,7 @@ def _moving(choice: Choice, ablation: Ablation) -> Iterator[str]:
 def _sources(experiment: Experiment, kept: Pipeline, ablation: Ablation) -> Iterator[str]:
     metric = experiment.settings.metric
     if step := ablation.step(MAP):
-        over = "equal names alone" if step.over == EQUAL_NAMES else step.over
+        added = f"{with_interval(step.added)} {metric}"
         shuffled = (
             f", and {with_interval(change)} over a shuffled map"
             if (change := ablation.map_over_shuffled)
@@ -146,8 +146,10 @@ def _sources(experiment: Experiment, kept: Pipeline, ablation: Ablation) -> Iter
         )
         if kept.pooling and not kept.pooling.used.all():
             yield "The map did not help where the detector has the label's own name, so it is not used there."
+        elif step.over == EQUAL_NAMES:
+            yield f"The map adds {added} over equal names alone{shuffled}."
         else:
-            yield f"The map adds {with_interval(step.added)} {metric} over {over}{shuffled}."
+            yield f"Learning how far to trust the map adds {added} over {step.over}{shuffled}."
     for detector in experiment.prepared.detectors:
         if (step := ablation.step(f"with {detector.name}")) and not step.added.low > 0:
             yield (

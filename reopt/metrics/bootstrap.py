@@ -1,6 +1,6 @@
 """Intervals from a paired bootstrap over scenes: match once, then weight each image by its draws."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -38,6 +38,10 @@ class Change:
     def unbounded(self) -> bool:
         """Whether there were too few scenes for an interval."""
         return (self.low, self.high) == (-1, 1)
+
+    def to_dict(self) -> dict[str, float | None]:
+        """For JSON, with None for NaN."""
+        return {part: None if np.isnan(value) else value for part, value in asdict(self).items()}
 
     @classmethod
     def between(cls, before: Floats, after: Floats) -> Self:

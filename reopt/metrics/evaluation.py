@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -92,10 +92,7 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """What `reopt evaluate --json` prints."""
-        change = {
-            name: {part: defined(value) for part, value in asdict(each).items()}
-            for name, each in self.change.items()
-        }
+        change = {name: each.to_dict() for name, each in self.change.items()}
         plain: dict[str, Any] = {"protocol": self.protocol, "metrics": self.metrics, "classes": self.classes}
         plain |= {} if self.threshold is None else {"threshold": self.threshold}
         return plain | ({"change": change, "scenes": self.scenes} if self.baseline else {})

@@ -20,7 +20,7 @@ from reopt.model.reasons import Cause, Explanation, about_move, about_other_box,
 from reopt.support.arrays import Floats, Ints
 from reopt.support.errors import InputError
 from reopt.support.odds import logit, sigmoid
-from reopt.support.wording import with_article
+from reopt.support.wording import counted, with_article
 
 Key = tuple[int, int]
 """A row's record and label."""
@@ -63,7 +63,7 @@ def explain_image(
         return point.calibrated(apply_by_image(rows, pipelines, every))
 
     after = apply(image)
-    effects = [*_without_each_box(image, after, apply), *_without_all_others(image, after, apply)]
+    effects = [*_without_each_box(model, image, after, apply), *_without_all_others(image, after, apply)]
     if pipelines[0].learned and len(image):
         effects += _without_each_topic(pipelines[0], image, after, point.calibrated)
     causes: dict[int, list[tuple[Cause, bool]]] = {}
@@ -132,7 +132,7 @@ def _cause(text: str, score: float, without: float) -> Cause:
 
 
 def _without_each_box(
-    image: Detections, after: Detections, apply: Callable[[Detections], Detections]
+    model: ModelParts, image: Detections, after: Detections, apply: Callable[[Detections], Detections]
 ) -> Iterator[tuple[int, Cause, bool]]:
     """Positions in `after`, each with another box that moves its score."""
     if len(image) < 2:
@@ -146,8 +146,18 @@ def _without_each_box(
         results.image.tolist(), _keys(results), results.score.tolist(), strict=True
     ):
         if (at := place.get(key)) is not None and abs(after.score[at] - without) >= _LEAST_EFFECT:
-            text, other = about_other_box(image, own[key[0]], others[copy])
+            text, other = about_other_box(
+                image, own[key[0]], others[copy], _finder(model, image, own[key[0]], others[copy])
+            )
             yield at, replace(_cause(text, after.score[at], without), other=other), False
+
+
+def _finder(model: ModelParts, image: Detections, at: int, other: int) -> str:
+    """The detector of the row at `other`, unless it is that of the row at `at`."""
+    if not model.sources:
+        return ""
+    own, its = model.sources.detector[image.extra[COLUMN][[at, other]]]
+    return model.detectors[its].name * bool(own != its)
 
 
 def _without_all_others(
@@ -160,20 +170,17 @@ def _without_all_others(
         image, images=image.images.take(np.zeros(len(image), np.int64)), offsets=np.arange(len(image) + 1)
     )
     results, place = apply(apart), {key: at for at, key in enumerate(_keys(after))}
-    best = np.argsort(-image.score, kind="stable")[:3].tolist()
+    best = np.argsort(-image.score, kind="stable").tolist()
     for key, without in zip(_keys(results), results.score.tolist(), strict=True):
         if (at := place.get(key)) is not None and abs(after.score[at] - without) >= _LEAST_EFFECT:
-            named = [
-                with_article(image.labels.names[image.label[other]])
-                for other in best
-                if image.row[other] != key[0]
-            ][:2]
-            more = [f"{len(image) - 1 - len(named)} more"] * (len(image) - 1 > len(named))
-            yield (
-                at,
-                _cause(f"shares the picture with {' and '.join(named + more)}", after.score[at], without),
-                True,
+            others = [image.labels.names[image.label[other]] for other in best if image.row[other] != key[0]]
+            more = f" and {counted(len(image) - 2, 'weaker box')}" * (len(image) > 2)
+            text = (
+                f"shares the picture with {with_article(others[0])}{more}"
+                if others
+                else "has other labels too"
             )
+            yield at, _cause(text, after.score[at], without), True
 
 
 def _without_each_topic(

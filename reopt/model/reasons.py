@@ -75,12 +75,14 @@ class Explanation:
     """The detector's box, where the model has moved it."""
 
 
-def about_other_box(image: Detections, at: int, other: int) -> tuple[str, OtherBox]:
-    """How the row at `other` stands to the row at `at`."""
+def about_other_box(image: Detections, at: int, other: int, finder: str = "") -> tuple[str, OtherBox]:
+    """How the row at `other` stands to the row at `at`. `finder` is its detector, if that is another."""
     own, its, name = box_at(image.xywh, at), box_at(image.xywh, other), image.labels.names[image.label[other]]
     shared, same = intersection(own, its), image.label[at] == image.label[other]
     box = with_article(f"{'stronger' if image.score[other] > image.score[at] else 'weaker'} {name}")
-    if iou(own, its) >= 0.5:
+    if iou(own, its) >= 0.5 and finder:
+        text = f"is also found by {finder}" + f", as {with_article(name)}" * (not same)
+    elif iou(own, its) >= 0.5:
         text = f"overlaps {box}" if same else f"is also found as {with_article(name)}"
     elif shared == 0:
         text = f"shares the picture with {f'another {name}' if same else with_article(name)}"

@@ -1,6 +1,7 @@
 """What labelled images say about each fact behind the rules."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,10 @@ class RuleCheck:
     """The detections whose score it lowers."""
     change: Change
     """In AP, with this fact alone."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `reopt evaluate --json` prints it."""
+        return asdict(self) | {"change": self.change.to_dict()}
 
 
 def check_rules(

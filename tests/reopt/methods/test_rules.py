@@ -1,6 +1,7 @@
 import itertools
 import json
 import logging
+import re
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ import reopt
 from reopt import InputError, Rule, Rules
 from tests.commands import call
 from tests.scenes import detections_of, random_scenes, truth_of
-from tests.synthetic import fitted, fresh
+from tests.synthetic import fitted, fresh, write_scenes
 
 LABELS = ["surfboard", "oven", "helmet", "man", "woman"]
 HEAD, BODY, AWAY = [10, 10, 10, 10], [5, 15, 20, 60], [200, 200, 20, 60]
@@ -195,3 +196,17 @@ def test_the_commands_apply_and_name_a_rule(tmp_path):
     assert "'helmet Needs person': it overlaps only an unsure man (row 1, score 0.50)" in said
     assert "it overlaps no man, woman; without that it would score 0.60" in said
     assert "'surfboard never with kitchen': it is in that scene" in said
+
+
+def test_evaluate_gives_what_rescoring_with_the_rules_would(tmp_path):
+    truth, found = write_scenes(tmp_path, 80)
+    (rules := tmp_path / "rules.csv").write_text("label,rule,other\ndog,never with,car\n")
+    call("reopt", "rescore", found, "--labels", truth, "--rules", rules, "-o", tmp_path / "out.json")
+    apart, at_once = (
+        json.loads(call("reopt", "evaluate", truth, *words, "--json").stdout)
+        for words in ([tmp_path / "out.json", "--baseline", found], [found, "--rules", rules])
+    )
+    (check,) = at_once.pop("rules")
+    assert at_once == apart and check["change"] == apart["change"]["AP"] and check["change"]["value"]
+    shown = call("reopt", "evaluate", truth, found, "--rules", rules).stdout
+    assert re.search(f"dog never with car +{check['broken']} of {check['objects']}", shown)
