@@ -164,13 +164,13 @@ class Store:
         source = folder or wordnet_files.official_jar()
         read = wordnet_files.read_folder if folder else wordnet_files.read_jar
         with ThreadPoolExecutor(1) as meanwhile:
-            reading = meanwhile.submit(lambda: senses.Senses.of(read(source)))
+            reading = meanwhile.submit(lambda: senses.Senses(read(source)))
             # The download is known to be sound, so the server may start while it is read.
             if not folder:
                 self._checked()
             found = reading.result()
         log.info(wordnet_files.CREDIT)
-        new = switching.first_run(switching.WORDNET, "wordnet", source, len(found.rows), found.link_count)
+        new = switching.first_run(switching.WORDNET, "wordnet", source, len(found), found.link_count)
         with self._writing() as database:
             write = partial(senses.write, database, found)
             return switching.replace_import(database, new, write, partial(senses.are_stored, database, found))

@@ -1,4 +1,14 @@
+// A row has a sense's properties, and for each word the concept's id and the link's properties.
 MATCH (:KgstoreImport {id: $run, state: 'loading'})
 UNWIND $rows AS row
-CREATE (sense:Sense {name: row[0], category: row[1], definition: row[2], words: row[3], imported_by: $run})
-RETURN collect(id(sense)) AS ids
+CREATE (sense:Sense)
+SET sense = row[0]
+WITH sense, row
+CALL (sense, row) {
+  UNWIND row[1] AS word
+  MATCH (concept) WHERE id(concept) = word[0]
+  CREATE (sense)-[link:HAS_WORD]->(concept)
+  SET link = word[1]
+  RETURN count(*) AS words
+}
+RETURN collect(id(sense)) AS ids, sum(words) AS words

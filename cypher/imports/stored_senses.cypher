@@ -1,9 +1,8 @@
 // A run's senses and their links as they are now.
 RETURN COLLECT {
   MATCH (sense:Sense {imported_by: $run})
-  RETURN [sense.name, sense.category, sense.definition, sense.words]
+  RETURN [properties(sense), [(sense)-[r:HAS_WORD {imported_by: $run}]->(word) | [word.name, properties(r)]]]
 } AS rows, COLLECT {
-  MATCH (sense:Sense {imported_by: $run})-[r {imported_by: $run}]->(end)
+  MATCH (sense:Sense {imported_by: $run})-[r:!HAS_WORD {imported_by: $run}]->(end)
   RETURN [sense.name, type(r), end.name]
-         + CASE type(r) WHEN 'HAS_WORD' THEN [r.rank, r.uses, r.mentions, r.compounds] ELSE [] END
 } AS links

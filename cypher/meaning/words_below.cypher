@@ -4,4 +4,4 @@ MATCH (first) WHERE id(first) = start
 MATCH (first)<-[:KIND_OF|DEFINED_AS*0..]-(sense:Sense {imported_by: $run})
 WITH DISTINCT sense
 MATCH (sense)-[r:HAS_WORD]->(word)
-RETURN collect([word.name, id(sense), r.rank, r.uses, r.mentions, r.compounds]) AS rows
+RETURN collect({{usage}}) AS rows

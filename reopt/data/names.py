@@ -9,6 +9,7 @@ from importlib import resources
 Meaning = Callable[[str], str | None]
 """What a user has said that a label means, if anything."""
 
+_BETWEEN_WORDS = re.compile(r"[\s_-]+")
 _PLURALS = (
     *(("ies", "y"), ("ves", "f"), ("ves", "fe"), ("s", ""), ("es", "")),
     *(("people", "person"), ("men", "man"), ("children", "child"), ("oxen", "ox")),
@@ -22,7 +23,7 @@ def normalise(name: str) -> str:
     >>> normalise(" Hair-Drier ")
     'hair_drier'
     """
-    return "_".join(filter(None, re.split(r"[\s_-]+", unicodedata.normalize("NFC", name).lower()))) or name
+    return "_".join(filter(None, _BETWEEN_WORDS.split(unicodedata.normalize("NFC", name).lower()))) or name
 
 
 def singulars(name: str) -> list[str]:

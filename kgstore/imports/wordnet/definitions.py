@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from kgstore.db.spelling import PREPOSITIONS
 from kgstore.imports.wordnet.files import Synset
@@ -62,4 +62,4 @@ def defined_as(senses: Sequence[Synset]) -> Iterator[tuple[int, int]]:
 def mentions(senses: Sequence[Synset]) -> Counter[str]:
     """How often the definitions use each word, and each two words in a row. Familiar things come up often."""
     words = re.findall(r"[a-z']+|[^\s-]", " ; ".join(sense.definition for sense in senses).lower())
-    return Counter(words) + Counter(map("_".join, pairwise(words)))
+    return Counter(chain(words, map("_".join, pairwise(words))))

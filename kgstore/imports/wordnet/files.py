@@ -75,6 +75,8 @@ class Nouns:
     """All that an import takes from WordNet."""
 
     senses: list[Synset]
+    adjectives: set[str]
+    """The words that the tagged texts use as adjectives."""
     licence: str
 
 
@@ -125,7 +127,9 @@ def _read(origin: Path, text_of: Callable[[str], str]) -> Nouns:
         raise InputError(origin / _DATA, f"holds no sense. {_CURE}")
     senses_of = dict(parsed(_INDEX, lambda line: _index_entry(line, position), index))
     uses = dict(parsed(_USES, _count, counts))
-    return Nouns(parsed(_DATA, lambda line: _synset(line, position, senses_of, uses), data), licence)
+    adjectives = {key.partition("%")[0] for key in uses if "%3" in key or "%5" in key}
+    senses = parsed(_DATA, lambda line: _synset(line, position, senses_of, uses), data)
+    return Nouns(senses, adjectives, licence)
 
 
 def _index_entry(line: str, position: dict[str, int]) -> tuple[str, list[int]]:

@@ -1,7 +1,8 @@
 """Writing WordNet's senses into the graph. Their words are concepts, which they share with the facts."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,86 +17,87 @@ from kgstore.imports.wordnet.files import Nouns
 from reopt.data.names import normalise
 
 
-@dataclass(frozen=True, eq=False)
 class Senses:
     """WordNet's nouns as the graph holds them."""
 
-    rows: list[list[Any]]
-    """Each sense's name, category, definition and words."""
-    concepts: list[str]
-    words: list[list[int]]
-    """The positions of a sense and of a concept, and the properties of the link between them."""
-    links: dict[str, list[tuple[int, int]]]
-    licence: str
-
-    @classmethod
-    def of(cls, nouns: Nouns) -> "Senses":
-        senses, links = nouns.senses, defaultdict(list)
-        for at, sense in enumerate(senses):
+    def __init__(self, nouns: Nouns) -> None:
+        self.nouns = nouns
+        self._names = [[normalise(word) for word in sense.words] for sense in nouns.senses]
+        self.concepts = list(dict.fromkeys(name for names in self._names for name in names))
+        self.links: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        """For each relation, the positions of the senses at both ends."""
+        for at, sense in enumerate(nouns.senses):
             for relation, end in sense.links:
-                links[relation].append((at, end))
-        links["DEFINED_AS"] = list(defined_as(senses))
-        names = [[normalise(word) for word in sense.words] for sense in senses]
-        kinds = defaultdict(list)
-        for kind, parent in links["KIND_OF"]:
-            kinds[parent].append("".join(f"{name} " for name in names[kind]))
-        concepts: dict[str, int] = {}
-        words, mentioned = [], mentions(senses)
-        for at, sense in enumerate(senses):
-            for name in dict.fromkeys(names[at]):
-                place = names[at].index(name)
-                counts = [
-                    sense.ranks[place],
-                    sense.uses[place],
-                    mentioned[name] + mentioned[f"{name}s"],
-                    sum(f"{name} " in kind for kind in kinds.get(at, ())),
-                ]
-                words.append([at, concepts.setdefault(name, len(concepts)), *counts])
-        rows = [[sense.name, sense.category, sense.definition, sense.words] for sense in senses]
-        return cls(rows, list(concepts), words, dict(links), nouns.licence)
+                self.links[relation].append((at, end))
+        self.links["DEFINED_AS"] = list(defined_as(nouns.senses))
+        self.link_count = sum(map(len, self.links.values()))
 
-    @property
-    def link_count(self) -> int:
-        """Of the links between senses."""
-        return sum(map(len, self.links.values()))
+    def __len__(self) -> int:
+        return len(self._names)
+
+    @cached_property
+    def rows(self) -> list[tuple[dict[str, Any], dict[str, dict[str, int]]]]:
+        """Each sense's properties, and for each of its concepts those of the link to it."""
+        mentioned, kinds = mentions(self.nouns.senses), defaultdict(list)
+        for kind, parent in self.links["KIND_OF"]:
+            kinds[parent].append(" ".join([*self._names[kind], ""]))
+        rows = []
+        for at, (sense, names) in enumerate(zip(self.nouns.senses, self._names, strict=True)):
+            words: dict[str, dict[str, int]] = {}
+            for name, rank, uses in zip(names, sense.ranks, sense.uses, strict=True):
+                counts = {
+                    "rank": rank,
+                    "uses": uses,
+                    "mentions": mentioned.get(name, 0) + mentioned.get(f"{name}s", 0),
+                    "compounds": sum(f"{name} " in kind for kind in kinds[at]) if at in kinds else 0,
+                    "adjective": name in self.nouns.adjectives,
+                }
+                words.setdefault(name, {key: count for key, count in counts.items() if count})
+            own = {"name": sense.name, "category": sense.category, "definition": sense.definition}
+            rows.append((own | {"words": sense.words}, words))
+        return rows
 
 
 def write(database: Database, senses: Senses, run: Import) -> None:
     """Write them under a run that is loading."""
-    database.write("imports/licence", run=run.id, licence=senses.licence)
-    concepts = write_concepts(database, pa.array(senses.concepts), run)
-    made = in_batches(
-        "Writing senses",
-        len(senses.rows),
-        lambda batch: database.write("imports/senses", rows=senses.rows[batch], run=run.id)[0]["ids"],
-    )
-    nodes = np.concatenate(made).astype(np.int64)
-    check_written(len(nodes), len(senses.rows))
+    database.write("imports/licence", run=run.id, licence=senses.nouns.licence)
+    with ThreadPoolExecutor(1) as meanwhile:
+        counting = meanwhile.submit(lambda: senses.rows)
+        ids = write_concepts(database, pa.array(senses.concepts), run).tolist()
+    concept, rows = dict(zip(senses.concepts, ids, strict=True)), counting.result()
 
-    def write_links(statement: str, relation: str, links: list[Any], ends: Any) -> None:
-        rows = np.array(links, np.int64)
-        rows[:, 0], rows[:, 1] = nodes[rows[:, 0]], ends[rows[:, 1]]
+    def write_senses(batch: slice) -> list[int]:
+        mark = {"imported_by": run.id}
+        its = [
+            [own | mark, [[concept[name], link | mark] for name, link in words.items()]]
+            for own, words in rows[batch]
+        ]
+        (made,) = database.write("imports/senses", rows=its, run=run.id)
+        check_written(made["words"], sum(len(words) for _, words in its))
+        return list(made["ids"])
 
-        def write_batch(batch: slice) -> None:
-            (done,) = database.write(statement, relation, rows=rows[batch].tolist(), run=run.id)
-            check_written(done["written"], len(rows[batch]))
-
-        in_batches(f"Writing {relation}", len(rows), write_batch)
-
-    write_links("imports/words", "HAS_WORD", senses.words, concepts)
+    nodes = np.concatenate(in_batches("Writing senses", len(rows), write_senses))
     for relation, links in senses.links.items():
-        if links:
-            write_links("imports/sense_links", relation, links, nodes)
+        _write_links(database, relation, nodes[np.array(links, np.int64)].tolist(), run)
+
+
+def _write_links(database: Database, relation: str, rows: list[list[int]], run: Import) -> None:
+    def write_batch(batch: slice) -> None:
+        (done,) = database.write("imports/sense_links", relation, rows=rows[batch], run=run.id)
+        check_written(done["written"], len(rows[batch]))
+
+    in_batches(f"Writing {relation}", len(rows), write_batch)
 
 
 def are_stored(database: Database, senses: Senses, run: Import) -> bool:
     """Whether that run holds exactly these senses. Reading them is far quicker than replacing them."""
-    if (run.nodes, run.edges) != (len(senses.rows), senses.link_count):
+    if (run.nodes, run.edges) != (len(senses), senses.link_count):
         return False
     (stored,) = database.read("imports/stored_senses", run=run.id)
-    names = [row[0] for row in senses.rows]
-    links = [(names[at], "HAS_WORD", senses.concepts[word], *counts) for at, word, *counts in senses.words]
-    links += [(names[at], relation, names[end]) for relation, its in senses.links.items() for at, end in its]
-    return Counter(map(repr, stored["rows"])) == Counter(map(repr, senses.rows)) and Counter(
-        links
-    ) == Counter(map(tuple, stored["links"]))
+    mark, names = {"imported_by": run.id}, [sense.name for sense in senses.nouns.senses]
+    links = [(names[at], relation, names[end]) for relation, its in senses.links.items() for at, end in its]
+    found = {own.get("name"): (own, dict(words)) for own, words in stored["rows"]}
+    return Counter(links) == Counter(map(tuple, stored["links"])) and all(
+        found.get(own["name"]) == (own | mark, {name: link | mark for name, link in words.items()})
+        for own, words in senses.rows
+    )

@@ -64,6 +64,7 @@ class Usage(NamedTuple):
     uses: int
     mentions: int
     compounds: int
+    is_adjective: bool
 
 
 class Taxonomy:
