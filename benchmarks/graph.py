@@ -126,6 +126,15 @@ def walks(home: Home, facts: list, data: Path, size: str) -> Iterator[Row]:
     note = f"the whole command takes {done.seconds:.0f} s for {len(concepts)} labels; {memory(done)}"
     yield Row(f"Each further label in GDS, {size}", further, "igraph, one walk", a_walk, note)
 
+    _, first = home.export("coco", "block", "--save", "coco")
+    done, s = home.export("coco", "gds")
+    assert_close(s.values[::EVERY, ::EVERY], exact)
+    np.testing.assert_array_equal(s.values, first.values)  # Walks in GDS would differ in the last digits.
+    yield Row(
+        f"COCO's 80 labels again, after `--save`, {size}", done.seconds, peer, 80 * a_walk, memory(done)
+    )
+    home.run("drop", "coco")
+
     lvis = json.loads((data / "formats" / "vocabularies" / "lvis_v1_train_cat_info.json").read_text())
     names = list(dict.fromkeys([entry["name"] for entry in lvis] + concepts))
     done, s = home.export(names, "block")

@@ -1,5 +1,6 @@
 """`kgstore export-s`."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,7 +8,7 @@ from typer import Option
 
 import kgstore
 import reopt
-from kgstore_cli.graph_options import EngineOption, MapOption, Uri
+from kgstore_cli.graph_options import EngineOption, MapOption, Uri, suggest
 from kgstore_cli.options import LabelsOption
 from kgstore_cli.terminal import command_line, say, show
 from reopt.support.errors import SettingError
@@ -18,7 +19,12 @@ def export_s(
     source: Annotated[
         Literal["conceptnet", "frequency", "hybrid"], Option(help="Where the knowledge comes from.")
     ],
-    output: Annotated[Path, Option("--output", "-o", metavar="S.csv", help="Where to write S.")],
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="S.csv", help="Where to write S.")
+    ] = None,
+    save: Annotated[
+        str | None, Option(metavar="NAME", help="Keep S in the graph, for Cypher, HTTP and the next export.")
+    ] = None,
     labels: LabelsOption = None,
     datasets: Annotated[
         list[str] | None,
@@ -47,6 +53,10 @@ def export_s(
     """
     from reopt.support.files import refuse_overwrite
 
+    if output is None and save is None:
+        raise SettingError(
+            "Say where S should go: to a file with -o S.csv, or into the graph with --save NAME."
+        )
     for target in filter(None, (output, plot)):
         if target.is_dir():
             raise SettingError(f"{target} is a folder. Name a file to write.")
@@ -55,7 +65,7 @@ def export_s(
         from reopt.report.plot import refuse_unplottable
 
         refuse_unplottable(plot)
-        if plot.resolve() == output.resolve():
+        if output and plot.resolve() == output.resolve():
             raise SettingError("--plot and -o name the same file. Choose another for the picture.")
     walk = kgstore.Walk(restart, directed, not unweighted, engine)
     with kgstore.connect(uri) as store:
@@ -67,10 +77,20 @@ def export_s(
             allow_missing=allow_missing,
             gamma=gamma,
             walk=walk,
+            save=save,
         )
-    reopt.write_similarity(s, output)
-    show(f"Wrote {output}: {source}, {counted(len(s.labels), 'label')}.")
+    holds = f"{source}, {counted(len(s.labels), 'label')}"
+    if output:
+        reopt.write_similarity(s, output)
+        show(f"Wrote {output}: {holds}.")
+    if save:
+        show(f"Saved {save} in the graph: {holds}.")
     if plot:
         reopt.plot_similarity(s, plot)
         show(f"Wrote {plot}.")
-    say(f"Next: reopt fit TRUTH DETECTIONS --s {command_line(output)} -o model.json")
+    if output:
+        say(f"Next: reopt fit TRUTH DETECTIONS --s {command_line(output)} -o model.json")
+    else:
+        # A parameter is read as JSON where it can be, so a name such as 2024 needs its quotes.
+        name, label = (json.dumps(text, ensure_ascii=False) for text in (save, s.labels[0]))
+        suggest(uri, "query", "saved-s", "-p", f"name={name}", "-p", f"label={label}")

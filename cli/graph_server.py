@@ -29,7 +29,7 @@ def down(uri: Uri = None) -> None:
 
 
 def status(as_json: AsJson = False, uri: Uri = None) -> None:
-    """Show the server, Browser's address and the imports.
+    """Show the server, Browser's address, the imports and each saved S.
 
     Example: kgstore status --json
     """
@@ -58,6 +58,10 @@ def _show(status: dict[str, Any], uri: str | None) -> None:
         show()
         rows = [(run.name, run.kind, run, run.source, run.date[:10]) for run in runs]
         show_table(("import", "kind", "holds", "from", "on"), rows)
+    if status["saved"]:
+        show()
+        matrices = [(s["name"], s["source"], s["labels"], str(s["date"])[:10]) for s in status["saved"]]
+        show_table(("saved S", "source", "labels", "on"), matrices)
     if status["unfinished"]:
         say(f"Not in use: an unfinished run of {', '.join(status['unfinished'])}. An import clears it away.")
     if not status["gds"]:

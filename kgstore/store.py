@@ -9,15 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 import reopt
-from kgstore.db import projections, schema
+from kgstore.db import projections, saved, schema
 from kgstore.db.database import Database
 from kgstore.db.runs import Import, View, consistently
 from kgstore.db.scripts import run_script
+from kgstore.db.spelling import check_printable
 from kgstore.db.table import Table
 from kgstore.imports import datasets, dump, facts, offline, switching
 from kgstore.imports.own_facts import read_own_facts
@@ -28,10 +29,12 @@ from kgstore.knowledge.concepts import link_labels
 from kgstore.knowledge.counts import Counts
 from kgstore.knowledge.meaning import maps
 from kgstore.knowledge.meaning.prompts import prompts
-from kgstore.knowledge.meaning.vocabulary import LabelSet, read_vocabulary
+from kgstore.knowledge.meaning.vocabulary import Label, LabelSet, read_vocabulary
 from kgstore.knowledge.names import LabelMap, read_map
+from kgstore.knowledge.request import Request, SourceName
 from kgstore.server.managed import USER, ManagedServer, default_home
 from kgstore.server.watchdog import temporary_home
+from kgstore.support.errors import NotFoundError
 from kgstore.walks.settings import Walk
 from reopt.data.labels import Labels
 from reopt.data.similarity import Similarity
@@ -39,9 +42,6 @@ from reopt.data.translation import Translation
 from reopt.data.truth import Truth
 from reopt.support.errors import InputError, SettingError
 from reopt.support.files import AnyPath
-
-if TYPE_CHECKING:
-    from kgstore.knowledge.export import SourceName
 
 log = logging.getLogger(__name__)
 
@@ -121,7 +121,7 @@ class Store:
         schema.claim(self.database)
 
     def status(self) -> dict[str, Any]:
-        """The server, its imports and its sizes, as plain data. This never starts the server."""
+        """The server, its imports, saved S and sizes, as plain data. This never starts the server."""
         status: dict[str, Any] = {
             "managed": bool(self.server),
             "running": not self.server or bool(self.server.process()),
@@ -144,6 +144,7 @@ class Store:
             **database.read("store/sizes")[0].data(),
             "imports": [asdict(run) for run in view.served.values()],
             "unfinished": [run.name for run in view.hidden],
+            "saved": saved.listed(database),
         }
 
     def import_conceptnet(self, path: AnyPath | None = None) -> Import:
@@ -211,7 +212,12 @@ class Store:
             return switching.replace_import(database, new, write)
 
     def drop(self, name: str) -> None:
-        """Remove an import, and nothing else."""
+        """Remove an import or a saved S, and nothing else. `import/NAME` and `s/NAME` say which."""
+        database = self._checked()
+        name, is_saved = _to_drop(name, View.of(database), list(saved.origins(database)))
+        if is_saved:
+            saved.drop(database, name)
+            return
         with self._writing() as database:
             switching.drop(database, name)
 
@@ -223,7 +229,7 @@ class Store:
 
     def export_s(
         self,
-        source: "SourceName",
+        source: SourceName,
         labels: LabelSet | None = None,
         *,
         datasets: Sequence[str] = (),
@@ -231,24 +237,34 @@ class Store:
         allow_missing: bool = False,
         gamma: float | None = None,
         walk: Walk | None = None,
+        save: str | None = None,
     ) -> Similarity:
-        """S from one source. Without `datasets` all are used, and without `labels`, their labels."""
+        """S from one source. Without `datasets` all are used, and without `labels`, their labels.
+
+        It is kept in the graph under the name `save`, if that is given. Whenever a saved S holds the answer
+        and the graph has not changed since, it is read from there.
+        """
         from kgstore.knowledge import export  # Walks need Numba, which most commands can do without.
 
-        options = export.ExportOptions(
-            source,
-            None if labels is None else _names(labels),
-            datasets,
-            _mapping(mapping),
-            allow_missing,
-            gamma,
-            walk or Walk(),
+        if save is not None:
+            check_printable(save, "--save")
+        vocabulary = None if labels is None else _vocabulary(labels)
+        request = Request(
+            source, vocabulary, datasets, _mapping(mapping), allow_missing, gamma, walk or Walk()
         )
-        return export.similarity(self._checked(), options)
+        return export.similarity(self._checked(), request, save)
+
+    def saved_s(self, name: str) -> Similarity:
+        """The S that was saved under this name. Raises `StaleError` if it no longer fits the graph."""
+        from kgstore.knowledge import export
+
+        if self.is_new:
+            raise saved.unknown(name)
+        return export.still_true(self._checked(), name)
 
     def labels(self, labels: LabelSet, mapping: LabelMap | AnyPath | None = None) -> Table:
         """Which concept each label means and how it was found, or else suggestions."""
-        names, mapping = _names(labels), _mapping(mapping)
+        names, mapping = [label.name for label in _vocabulary(labels)], _mapping(mapping)
         return consistently(self._checked(), lambda view: explore.labels(view, names, mapping))
 
     def translate(
@@ -324,10 +340,30 @@ def hybrid(
     return sources.hybrid(counts, labels, gamma, walk, database, mapping=mapping, allow_missing=allow_missing)
 
 
-def _names(labels: LabelSet) -> tuple[str, ...]:
-    if isinstance(labels, str | os.PathLike):
-        labels = reopt.read_labels(labels)
-    return labels.names if isinstance(labels, Labels) else tuple(labels)
+def _vocabulary(labels: LabelSet) -> list[Label]:
+    """Only a list of labels will do, and numbers may stand for its names, since a map can explain them."""
+    if isinstance(labels, str | os.PathLike) and not (listed := reopt.read_labels(labels)).named:
+        labels = listed
+    return read_vocabulary(labels.names if isinstance(labels, Labels) else labels)
+
+
+def _to_drop(name: str, view: View, matrices: list[str]) -> tuple[str, bool]:
+    """The name without any prefix, and whether it is that of a saved S."""
+    imports = list(dict.fromkeys(run.name for run in view.runs))
+    if name in imports and name in matrices:
+        raise SettingError(
+            f"An import and a saved S are both called {name!r}. "
+            f"Say which: {'import/' + name!r} or {'s/' + name!r}."
+        )
+    if name in imports or name in matrices:
+        return name, name in matrices
+    prefix, _, rest = name.partition("/")
+    if rest in {"import": imports, "s": matrices}.get(prefix, ()):
+        return rest, prefix == "s"
+    raise NotFoundError(
+        f"The store has no import {name!r}, and no such saved S. "
+        f"It has: {', '.join([*view.served, *matrices]) or 'none'}."
+    )
 
 
 def _mapping(mapping: LabelMap | AnyPath | None) -> LabelMap | None:

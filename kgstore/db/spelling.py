@@ -3,7 +3,9 @@
 import re
 
 from reopt.data.names import normalise
+from reopt.support.errors import SettingError
 
+_MAX_NAME = 100
 _NEGATIVE = [
     "Antonym", "DistinctFrom", "NotCapableOf", "NotDesires", "NotHasProperty", "NotUsedFor", "ObstructedBy",
 ]  # fmt: skip
@@ -26,6 +28,12 @@ _NEGATION = re.compile(
     rf"(?:{_VERBS}){{,2}}(?:not|no(?!on$))(?:{_FOLLOWING}){{,3}}|(?:{_VERBS}|ca|wo)nt"
     r"|.*(?:(?<!whe)never(?!theless)|without).*"
 )
+
+
+def check_printable(name: str, option: str) -> None:
+    """Refuse a name for an import or a saved S that `status` could not show."""
+    if not (name.strip() and name.isprintable() and len(name) <= _MAX_NAME):
+        raise SettingError(f"{option} must be 1 to {_MAX_NAME} printable characters.")
 
 
 def concept_name(term: str) -> str:

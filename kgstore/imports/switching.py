@@ -10,6 +10,7 @@ from pathlib import Path
 from kgstore.db import schema
 from kgstore.db.database import Database
 from kgstore.db.runs import Import, Kind, View
+from kgstore.db.spelling import check_printable
 from kgstore.imports.batches import in_batches
 from kgstore.support.errors import ServerError
 from reopt.support.errors import SettingError
@@ -18,7 +19,6 @@ from reopt.support.files import AnyPath
 log = logging.getLogger(__name__)
 
 CONCEPTNET, WORDNET = "conceptnet", "wordnet"
-_MAX_NAME = 100
 _WRITER = "writer"
 
 
@@ -26,8 +26,7 @@ def check_name(name: str) -> None:
     """Refuse a name that the user's own import cannot have."""
     if name.lower() == CONCEPTNET:
         raise SettingError(f"The name {name!r} is kept for ConceptNet's dump. Choose another --name.")
-    if not (name.strip() and name.isprintable() and len(name) <= _MAX_NAME):
-        raise SettingError(f"--name must be 1 to {_MAX_NAME} printable characters.")
+    check_printable(name, "--name")
 
 
 def first_run(name: str, kind: Kind, source: AnyPath, nodes: int, edges: int, images: int = 0) -> Import:

@@ -44,7 +44,8 @@ class Counts:
             chosen = np.random.default_rng(seed).choice(len(truth.images), sample, replace=False)
             truth = truth.take_images(np.sort(chosen))
         instances, pairs = count_pairs(truth)
-        return cls(truth.labels.names, instances, pairs, len(truth), len(truth.images), name or truth.origin)
+        total = int(instances.sum())
+        return cls(truth.labels.names, instances, pairs, total, len(truth.images), name or truth.origin)
 
     @classmethod
     def stored(cls, view: View, run: Import) -> "Counts":

@@ -41,6 +41,20 @@ def read_edges(view: View, aliases: dict[int, int]) -> Edges:
     return starts, ends, weights
 
 
+def hash_of(edges: Edges) -> np.uint64:
+    """64 bits that change with any fact, and not with the order in which Neo4j gave them.
+
+    It is the sum of each fact's own hash, in which SplitMix64's steps stir one column after another.
+    """
+    hashes = np.zeros(len(edges[0]), np.uint64)
+    for column in edges:
+        hashes += column.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            hashes ^= hashes >> np.uint64(shift)
+            hashes *= np.uint64(factor)
+    return np.uint64(hashes.sum())
+
+
 def _part(view: View, name: str, part: int) -> Edges:
     (found,) = view.read(name, part=part, parts=_PARTS)
     return (

@@ -1,148 +1,78 @@
-"""S from what a store holds, with messages about every choice made on the way."""
+"""S from what a store holds: computed, or read from a saved S that is still true."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
 
 import numpy as np
 
+from kgstore.db import saved
 from kgstore.db.database import Database
-from kgstore.db.runs import View, consistently
-from kgstore.knowledge import sources
-from kgstore.knowledge.concepts import ConceptMatch, Concepts
-from kgstore.knowledge.counts import Counts
-from kgstore.knowledge.edges import Edges, read_edges
-from kgstore.knowledge.names import LabelMap
-from kgstore.support.errors import MissingLabelsError, NotFoundError
-from kgstore.walks.reduction import adjacency
-from kgstore.walks.settings import Walk
-from kgstore.walks.solve import similarities
+from kgstore.knowledge import questions, sources
+from kgstore.knowledge.request import Request
+from kgstore.support.errors import ForeignDataError, NotFoundError, StaleError
 from reopt.data.similarity import Similarity
-from reopt.support.errors import SettingError
-from reopt.support.wording import counted, some
 
 log = logging.getLogger(__name__)
 
-_SUGGESTED = 12
 
-
-SourceName = Literal["conceptnet", "frequency", "hybrid"]
-
-
-@dataclass(frozen=True)
-class ExportOptions:
-    """The arguments of `Store.export_s`, read and checked."""
-
-    source: SourceName
-    labels: Sequence[str] | None
-    datasets: Sequence[str]
-    mapping: LabelMap | None
-    allow_missing: bool
-    gamma: float | None
-    walk: Walk
-
-    def __post_init__(self) -> None:
-        if self.source not in get_args(SourceName):
-            raise SettingError(
-                f"There is no source {self.source!r}. Choose {', '.join(get_args(SourceName))}."
-            )
-        if self.gamma is not None and self.source != "hybrid":
-            raise SettingError("--gamma goes only with --source hybrid.")
-        if self.walk.directed and self.source != "conceptnet":
-            raise SettingError("--directed goes only with --source conceptnet: counts have no direction.")
-
-
-def similarity(database: Database, options: ExportOptions) -> Similarity:
-    labels, mapping = options.labels, options.mapping
-    if options.source != "frequency" and options.walk.engine == "gds":
+def similarity(database: Database, request: Request, save: str | None) -> Similarity:
+    """The answer to a request, which is kept under the name `save` if there is one."""
+    if request.source != "frequency" and request.walk.engine == "gds":
         database.require_gds()
-    if options.source == "conceptnet" and labels is not None and not options.datasets:
-        return _conceptnet(database, labels, options)
-    counts = Counts.joined(
-        consistently(database, lambda view: _dataset_counts(view, options.datasets)), mapping
-    )
-    if options.source == "conceptnet":
-        return _conceptnet(database, labels or counts.labels, options)
-    if options.allow_missing and (missing := counts.missing(labels or (), mapping)):
-        log.warning("Not in %s, so their rows of S are zero: %s.", counts.name, some(missing))
-    if options.source == "frequency":
-        return sources.frequency(counts, labels, mapping=mapping, allow_missing=options.allow_missing)
-    _report_gamma(counts, options.gamma)
-    return sources.hybrid(
-        counts,
-        labels,
-        options.gamma,
-        options.walk,
-        database,
-        mapping=mapping,
-        allow_missing=options.allow_missing,
-    )
+    question = questions.put(database, request)
+    if save:
+        saved.check_size(len(question.labels))
+    if not ((earlier := saved.origins(database)) or save):
+        return question.answer(database)
+    origin = saved.Origin(request.to_json(), question.fingerprint, question.places)
+    name, s = _recalled(database, question, origin, earlier) or (None, question.answer(database))
+    if save and (name, earlier.get(save)) != (save, origin):
+        saved.write(database, save, saved.Saved(s, origin), question.concepts)
+    return s
 
 
-def _dataset_counts(view: View, names: Sequence[str]) -> list[Counts]:
-    """The named datasets, or all of them in the order of their imports."""
-    runs = [view.named(name, "dataset") for name in dict.fromkeys(names)]
-    if not (runs := runs or [run for run in view.served.values() if run.kind == "dataset"]):
-        raise NotFoundError(
-            "The store has no dataset. Add one with `kgstore import dataset TRUTH --name NAME`; "
-            "for --source conceptnet, --labels is enough."
-        )
-    return [Counts.stored(view, run) for run in runs]
+def _recalled(
+    database: Database, question: questions.Question, origin: saved.Origin, earlier: dict[str, saved.Origin]
+) -> tuple[str, Similarity] | None:
+    """The answer from a saved S that has it, with the name of that."""
+
+    def has_answer(other: saved.Origin) -> bool:
+        return other.fingerprint == origin.fingerprint and {*origin.places} <= {-1, *other.places}
+
+    for name in (name for name, other in earlier.items() if has_answer(other)):
+        if not (found := saved.read(database, name)):
+            log.warning("The saved S %r has been edited, so it is not used.", name)
+        elif has_answer(found.origin):
+            log.info("Read from the saved S %r: nothing that it was computed from has changed.", name)
+            return name, _selected(found, question)
+    for name, other in earlier.items():
+        if other.request == origin.request and not has_answer(other):
+            log.info("The graph has changed since the S %r was saved, so S is computed anew.", name)
+    return None
 
 
-def _report_gamma(counts: Counts, gamma: float | None) -> None:
-    edges = sources.linked(counts, gamma)
-    used = counts.default_gamma() if gamma is None else gamma
-    log.info("γ = %g joins %s of %s.", used, counted(edges.sum() // 2, "pair"), counted(len(edges), "label"))
-    if isolated := [counts.labels[at] for at in np.flatnonzero(~edges.any(axis=1))]:
-        log.warning("These labels are isolated, and go only with themselves: %s.", some(isolated, 40))
+def _selected(found: saved.Saved, question: questions.Question) -> Similarity:
+    row = {place: at for at, place in enumerate(found.origin.places) if place >= 0}
+    rows = [row.get(place, -1) for place in question.places]
+    return sources.filled(found.s.name, question.labels, rows, lambda at: found.s.values[np.ix_(at, at)])
 
 
-def _concept_graph(
-    view: View, labels: Sequence[str], options: ExportOptions
-) -> tuple[list[ConceptMatch], Edges]:
-    """Each label's concept, and all facts between Neo4j's ids."""
-    concepts = Concepts(view)
-    matches = concepts.matches(labels, options.mapping)
-    concepts.require_any()
-    if not options.allow_missing and any(match.concept is None for match in matches):
-        raise _unknown(concepts, matches)
-    return matches, read_edges(view, concepts.aliases)
-
-
-def _unknown(concepts: Concepts, matches: list[ConceptMatch]) -> MissingLabelsError:
-    unknown = [match for match in matches if not match.concept]
-    close = concepts.suggestions([match.term for match in unknown[:_SUGGESTED]])
-    described = [
-        f"{m} (perhaps {' or '.join(close[m.term])})" if close.get(m.term) else str(m) for m in unknown
-    ]
-    return MissingLabelsError(
-        f"No concept for {len(unknown)} of {counted(len(matches), 'label')}: {some(described, _SUGGESTED)}.\n"
-        "Name their concepts with --map (see `kgstore labels`), or give them zero rows with --allow-missing."
-    )
-
-
-def _conceptnet(database: Database, labels: Sequence[str], options: ExportOptions) -> Similarity:
-    """Walks on ConceptNet and the user's own facts."""
-    matches, (starts, ends, weights) = consistently(
-        database, lambda view: _concept_graph(view, labels, options)
-    )
-    guessed = [match for match in matches if match.concept and match.how not in ("same name", "map")]
-    if guessed:
-        log.info("Read %s.", some([f"{match.label} as {match.concept}" for match in guessed], 40))
-    if missing := [str(match) for match in matches if not match.concept]:
-        log.warning(
-            "These labels have no concept, so S is zero: %s. `kgstore labels` suggests some, for --map.",
-            some(missing),
-        )
-    # Ids have gaps where the database holds other nodes.
-    used = np.zeros(max(starts.max(), ends.max()) + 1, bool)
-    used[starts] = used[ends] = True
-    number = np.cumsum(used, dtype=np.int32) - 1
-    edges = adjacency(number[starts], number[ends], weights, int(number[-1]) + 1, options.walk)
-    del starts, ends, weights
-    nodes = [match.node for match in matches]
-    return sources.filled(
-        "conceptnet", labels, nodes, lambda known: similarities(edges, number[known], options.walk, database)
-    )
+def still_true(database: Database, name: str) -> Similarity:
+    """A saved S, if its export would give the same today."""
+    cure = "Export it again with `kgstore export-s --save`."
+    if not (found := saved.read(database, name)):
+        if name not in (known := saved.origins(database)):
+            raise saved.unknown(name, sorted(known))
+        raise StaleError(f"The saved S {name!r} has been edited. {cure}")
+    stale = f"The saved S {name!r} is stale"
+    try:
+        question = questions.put(database, Request.from_json(found.origin.request), quiet=True)
+    except (NotFoundError, ForeignDataError) as error:
+        raise StaleError(
+            f"{stale}, and cannot be exported again as it was. {error.for_command_line}"
+        ) from None
+    if question.fingerprint != found.origin.fingerprint:
+        changed = "facts" if found.s.name == "conceptnet" else "datasets' counts"
+        raise StaleError(f"{stale}: the {changed} have changed since. {cure}")
+    if (tuple(question.labels), question.places) != (found.s.labels, found.origin.places):
+        raise StaleError(f"{stale}: its labels, or what they mean, have changed since. {cure}")
+    return found.s

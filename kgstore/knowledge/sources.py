@@ -77,14 +77,20 @@ def _selected(
     allow_missing: bool,
     between: Callable[[Ints], Floats],
 ) -> Similarity:
+    places = places_of(counts, labels, mapping, allow_missing)
+    return filled(name, counts.labels if labels is None else labels, places, between)
+
+
+def places_of(counts: Counts, labels: Names, mapping: LabelMap | None, allow_missing: bool) -> list[int]:
+    """Where each label stands among those of the counts, or -1. Without `labels`, all are meant."""
     if labels is None:
-        return filled(name, counts.labels, range(len(counts.labels)), between)
+        return list(range(len(counts.labels)))
     if not allow_missing and (missing := counts.missing(labels, mapping)):
         raise MissingLabelsError(
             f"{counts.name} lacks {counted(len(missing), 'label')}: {some(missing)}.\n"
             f"It has {some(counts.labels)}. Join them with --map, or zero their rows with --allow-missing."
         )
-    return filled(name, labels, positions(labels, counts.labels, mapper(mapping)), between)
+    return positions(labels, counts.labels, mapper(mapping))
 
 
 def filled(

@@ -1,14 +1,11 @@
 """Fetching files whose sums are pinned, into a cache that all homes share."""
 
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
-
-import platformdirs
 
 from reopt.support.errors import UserError
 from reopt.support.progress import Advance
@@ -22,7 +19,9 @@ _waiting = threading.Lock()
 
 def cache_folder() -> Path:
     """Where downloads are kept."""
-    return Path(os.environ.get("KGSTORE_CACHE") or platformdirs.user_cache_dir("kgstore")).resolve()
+    from reopt.support.kernel_cache import user_cache  # That loads Numba, which most commands can do without.
+
+    return user_cache()
 
 
 def download(

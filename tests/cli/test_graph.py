@@ -53,6 +53,18 @@ def test_from_imports_to_s(typed, tmp_path):
     assert "Dropped own" in typed("drop own").stdout
 
 
+def test_keeping_s_in_the_graph(typed, tmp_path):
+    typed("import edges --name house", facts_file(tmp_path / "own.csv", HOUSE))
+    done = typed("export-s --source conceptnet --labels labels.txt --engine block --save 2024")
+    rows = json.loads(typed("query --json", *shlex.split(done.stderr.split("Next: kgstore query")[1])).stdout)
+    by_label = {row["label"]: row["s"] for row in rows}
+    assert_close([by_label[label] for label in LABELS], walk_similarity(edges_of(HOUSE), LABELS)[0])
+    assert "saved S '2024'" in typed("export-s --source conceptnet --labels labels.txt -o S.csv").stderr
+    assert "2024 conceptnet 5" in " ".join(typed("status").stdout.split())
+    typed("drop 2024")
+    assert "saved S" not in typed("status").stdout
+
+
 def test_looking_around(typed, tmp_path):
     typed("import edges --name house", facts_file(tmp_path / "own.csv", HOUSE))
     assert "dining_table" in typed("neighbors cup").stdout
@@ -84,6 +96,7 @@ def test_what_labels_prints_can_be_filled_in_as_a_map(typed, tmp_path):
     ("line", "message"),
     [
         ("export-s --source conceptnet --labels voc -o S.csv", "import conceptnet"),
+        ("export-s --source frequency", "-o S.csv"),
         ("export-s --source frequency -o S.csv", "import dataset"),
         ("export-s --source frequency --dataset nope -o S.csv", "no dataset 'nope'"),
         ("export-s --source frequency --gamma 3 -o S.csv", "--gamma goes only with"),

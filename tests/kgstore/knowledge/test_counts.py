@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -44,6 +45,12 @@ def test_frequency_is_the_formula(counts_of, scenes):
 
     expected = [[entry(a, b) for b in "abcd"] for a in "abcd"]
     np.testing.assert_allclose(frequency(counts_of(scenes, list("abcd"))).values, expected, atol=1e-14)
+
+
+def test_n_is_the_sum_of_the_objects_that_were_counted(tmp_path):
+    truth = reopt.read_truth(truth_file(tmp_path / "truth.json", [["cat", "dog", "dog"]]))
+    counts = Counts.of(replace(truth, extra={"dont_care": np.array([False, False, True])}))
+    assert (counts.instances.tolist(), counts.total) == ([1, 1], 2)
 
 
 def test_the_published_counts_give_the_published_matrix(data):

@@ -7,7 +7,7 @@ import pytest
 import reopt
 from kgstore import NotFoundError
 from kgstore_cypher import explorations, statement
-from tests.kgstore.samples import facts_file, truth_file, value
+from tests.kgstore.samples import BLOCK, facts_file, truth_file, value
 
 HOME = [["cat", "cup"]] * 5 + [["dog", "sofa", "unicorn"], ["Dining Table"], ["car"], ["car"]]
 
@@ -15,6 +15,7 @@ HOME = [["cat", "cup"]] * 5 + [["dog", "sofa", "unicorn"], ["Dining Table"], ["c
 @pytest.fixture
 def furnished(house, tmp_path):
     house.import_dataset(truth_file(tmp_path / "truth.json", HOME), "home")
+    house.export_s("conceptnet", ["dog", "cat"], walk=BLOCK, save="home")
     return house
 
 
@@ -51,6 +52,7 @@ FIRST_ROWS = {
     "known-not-seen": {"one": "cat", "other": "sofa"},
     "neighbourhood": {"weight": 3},
     "relations": {"relation": "AtLocation", "facts": 7},
+    "saved-s": {"label": "cat", "concept": "cat"},
     "seen-not-known": {"one": "cat", "other": "cup", "pairs": 5},
     "seen-with": {"label": "cup", "pmi": 1.163},
     "shared": {"shared": "pet", "with_a": ["IsA"]},
@@ -71,7 +73,7 @@ def test_each_query_for_people_answers_its_own_example(furnished):
 
 def test_no_query_for_people_sees_an_unfinished_import(furnished, tmp_path):
     def answers():
-        example = {"term": "cat", "label": "cat", "a": "cat", "b": "dog"}
+        example = {"term": "cat", "label": "cat", "a": "cat", "b": "dog", "name": "home"}
         return {
             (name, term): furnished.query(statement(f"explore/{name}"), example | {"term": term}).cells()
             for name in explorations()
@@ -82,7 +84,8 @@ def test_no_query_for_people_sees_an_unfinished_import(furnished, tmp_path):
     more = [("cat", "AtLocation", "kitchen", 9), ("cat", "IsA", "cup", 9), ("car", "IsA", "dog", 9)]
     furnished.import_edges(facts_file(tmp_path / "own.csv", [*more, ("dog", "IsA", "pet", 9)]), "cut")
     furnished.import_dataset(tmp_path / "truth.json", "cut too")
-    assert {name for (name, term), rows in answers().items() if rows != before[name, term]} == set(FIRST_ROWS)
+    changed = {name for (name, term), rows in answers().items() if rows != before[name, term]}
+    assert changed == set(FIRST_ROWS) - {"saved-s"}
     furnished.query(
         "MATCH (run:KgstoreImport WHERE run.name STARTS WITH 'cut') SET run.state = 'loading'", write=True
     )

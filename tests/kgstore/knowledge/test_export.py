@@ -3,7 +3,7 @@
 import pytest
 
 from kgstore import ForeignDataError
-from kgstore.knowledge import export
+from kgstore.knowledge import questions
 from tests.kgstore.samples import HOUSE, LABELS, OWN, assert_serves, facts_file
 
 
@@ -37,7 +37,7 @@ def test_a_weight_that_is_no_number_is_named(house, weight):
 
 
 def test_an_export_reads_again_if_an_import_lands_meanwhile(house, tmp_path, monkeypatch):
-    read_edges, waiting = export.read_edges, [facts_file(tmp_path / "own.csv", OWN)]
+    read_edges, waiting = questions.read_edges, [facts_file(tmp_path / "own.csv", OWN)]
 
     def overtaken(*arguments):
         found = read_edges(*arguments)
@@ -45,7 +45,7 @@ def test_an_export_reads_again_if_an_import_lands_meanwhile(house, tmp_path, mon
             house.import_edges(waiting.pop(), "own")
         return found
 
-    monkeypatch.setattr(export, "read_edges", overtaken)
+    monkeypatch.setattr(questions, "read_edges", overtaken)
     assert_serves(house, HOUSE + OWN)
 
 

@@ -1,0 +1,2 @@
+{{clear_saved}}
+RETURN cleared
