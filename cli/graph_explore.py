@@ -19,7 +19,9 @@ from reopt.support.wording import counted
 _MOST_ALIGNED_ROWS = 3000
 
 AsCsv = Annotated[bool, Option("--csv", help="Print CSV.")]
-Term = Annotated[str, Argument(metavar="TERM", help="A concept or label, such as dog or 'dining table'.")]
+Term = Annotated[
+    str, Argument(metavar="TERM", help="A concept, label or sense, such as dog, 'bat (animal)' or bat.n.01.")
+]
 
 
 def labels(
@@ -29,19 +31,44 @@ def labels(
     as_csv: AsCsv = False,
     uri: Uri = None,
 ) -> None:
-    """Show which concept each label means, or suggest some.
+    """Show which concept and which sense each label means, or suggest some.
 
     Example: kgstore labels voc
     """
     with kgstore.connect(uri) as store:
         table = store.labels(labels, mapping)
-    _show(table, as_json, as_csv)
-    found = sum(row["concept"] is not None for row in table)
-    say(f"Found a concept for {found:,} of {counted(len(table), 'label')}.")
+    rows, of_all = list(table), f"of {counted(len(table), 'label')}"
+    found, has_senses = sum(row["concept"] is not None for row in rows), "sense" in table.columns
+    only_senses = has_senses and all(row["how"] == "not found" and not row["suggestions"] for row in rows)
+    hidden = ("concept", "how") if only_senses else ()
+    _show(table if as_json or as_csv else _without_empty(table, hidden), as_json, as_csv)
+    if has_senses:
+        known, unsure = (sum(bool(row[column]) for row in rows) for column in ("sense", "unsure"))
+        say(
+            f"Found a sense for {known:,} {of_all}"
+            + f", and {unsure:,} of those are unsure" * bool(unsure)
+            + "."
+        )
+        if unsure or known < len(rows):
+            say("To choose one, save this with --csv, change `sense`, empty `concept`, and pass it as --map.")
+    options = ["--map", mapping] if mapping else []
+    if only_senses:
+        say("None has a concept, which S needs. `kgstore import conceptnet` adds those.")
+        suggest(uri, "translate", "DETECTORS_LABELS", labels, *options, "-o", "map.csv")
+        return
+    say(f"Found a concept for {found:,} {of_all}.")
     if found < len(table):
         say("For the rest, save this with --csv, fill in their concepts, and pass the file as --map.")
-    options = [*(["--map", mapping] if mapping else []), *["--allow-missing"] * (found < len(table))]
+        options.append("--allow-missing")
     suggest(uri, "export-s", "--source", "conceptnet", "--labels", labels, *options, "-o", "S.csv")
+
+
+def _without_empty(table: "kgstore.Table", hidden: tuple[str, ...] = ()) -> "kgstore.Table":
+    """A table with definitions is wide, so on a screen it goes without the columns that say nothing."""
+    if "definition" not in table.columns:
+        return table
+    kept = [name for name in table.columns if name not in hidden and any(row[name] for row in table)]
+    return kgstore.Table(tuple(kept), [tuple(row[name] for name in kept) for row in table])
 
 
 def neighbors(
@@ -51,13 +78,13 @@ def neighbors(
     as_csv: AsCsv = False,
     uri: Uri = None,
 ) -> None:
-    """Show a concept's strongest facts, by relation.
+    """Show a concept's strongest facts, by relation, and its senses.
 
     Example: kgstore neighbors "dining table"
     """
     with kgstore.connect(uri) as store:
         table = store.neighbors(term, limit)
-    _show(table, as_json, as_csv, digits=3)
+    _show(table if as_json or as_csv else _without_empty(table), as_json, as_csv, digits=3)
     suggest(uri, "why", term, "OTHER")
 
 
@@ -69,7 +96,7 @@ def why(
     as_csv: AsCsv = False,
     uri: Uri = None,
 ) -> None:
-    """Show the strongest paths that join two terms.
+    """Show the strongest paths that join two terms, and the path between their senses.
 
     Example: kgstore why cat sofa
     """

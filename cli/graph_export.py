@@ -1,4 +1,4 @@
-"""`kgstore export-s`."""
+"""`kgstore export-s` and `export-rules`."""
 
 import json
 from pathlib import Path
@@ -10,9 +10,9 @@ import kgstore
 import reopt
 from kgstore_cli.graph_options import EngineOption, MapOption, Uri, suggest
 from kgstore_cli.options import LabelsOption
-from kgstore_cli.terminal import command_line, say, show
+from kgstore_cli.terminal import command_line, say, show, show_table
 from reopt.support.errors import SettingError
-from reopt.support.wording import counted
+from reopt.support.wording import counted, some
 
 
 def export_s(
@@ -94,3 +94,40 @@ def export_s(
         # A parameter is read as JSON where it can be, so a name such as 2024 needs its quotes.
         name, label = (json.dumps(text, ensure_ascii=False) for text in (save, s.labels[0]))
         suggest(uri, "query", "saved-s", "-p", f"name={name}", "-p", f"label={label}")
+
+
+def export_rules(
+    labels: Annotated[
+        str,
+        Option(
+            "--labels",
+            metavar="LABELS",
+            help="The detector's classes: a COCO, YAML or text file, or coco, coco80, voc or cityscapes.",
+        ),
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="RULES.csv", help="Where to write the rules.")],
+    mapping: MapOption = None,
+    uri: Uri = None,
+) -> None:
+    """Turn your own facts, "never with" and "needs", into rules on a detector's labels.
+
+    Example: kgstore export-rules --labels coco -o rules.csv
+    """
+    from reopt.support.files import refuse_overwrite, refuse_wrong_kind
+
+    refuse_wrong_kind(output, folder=False)
+    refuse_overwrite(output, [labels, mapping])
+    with kgstore.connect(uri) as store:
+        rules = store.export_rules(labels, mapping)
+    reopt.write_rules(rules, output)
+    of_fact: dict[str, list[reopt.Rule]] = {}
+    for entry in rules.entries:
+        of_fact.setdefault(entry.fact, []).append(entry)
+    rows = [
+        (fact, f"{its[0].weight:g}", len(its), some(list(dict.fromkeys(entry.label for entry in its))))
+        for fact, its in of_fact.items()
+    ]
+    show_table(("fact", "weight", "rules", "lowers"), rows)
+    show(f"Wrote {output}: {counted(len(rules.entries), 'rule')} from {counted(len(rows), 'fact')}.")
+    words = ["rescore", "DETECTIONS", "--labels", labels, "--rules", output, "-o", "ruled.json"]
+    say(f"Next: {command_line('reopt', *words)}, with --scene NAME if the images show a scene.")

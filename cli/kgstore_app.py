@@ -14,7 +14,7 @@ from kgstore_cli import (
 from kgstore_cli.graph_options import Uri
 
 app = terminal.new_app(
-    "Keep WordNet, ConceptNet, datasets and your own facts in Neo4j. Get maps of labels and S from them.\n\n"
+    "Keep WordNet, ConceptNet, datasets and your own facts in Neo4j. Get maps, rules and S from them.\n\n"
     "Example: kgstore import wordnet && kgstore translate coco my-classes.txt -o map.csv"
 )
 imports = terminal.new_group(
@@ -40,6 +40,7 @@ imports.command()(graph_import.dataset)
 imports.command()(graph_import.edges)
 app.command()(graph_import.drop)
 app.command()(graph_export.export_s)
+app.command()(graph_export.export_rules)
 app.command()(graph_translate.translate)
 app.command()(graph_translate.prompts)
 app.command()(graph_explore.labels)

@@ -24,8 +24,8 @@ from kgstore.imports import datasets, dump, facts, offline, switching
 from kgstore.imports.own_facts import read_own_facts
 from kgstore.imports.wordnet import files as wordnet_files
 from kgstore.imports.wordnet import senses
-from kgstore.knowledge import explore
-from kgstore.knowledge.concepts import link_labels
+from kgstore.knowledge import explore, rules
+from kgstore.knowledge.by_sense import link_labels
 from kgstore.knowledge.counts import Counts
 from kgstore.knowledge.meaning import maps
 from kgstore.knowledge.meaning.prompts import prompts
@@ -37,6 +37,7 @@ from kgstore.server.watchdog import temporary_home
 from kgstore.support.errors import NotFoundError
 from kgstore.walks.settings import Walk
 from reopt.data.labels import Labels
+from reopt.data.rules import Rules
 from reopt.data.similarity import Similarity
 from reopt.data.translation import Translation
 from reopt.data.truth import Truth
@@ -262,10 +263,20 @@ class Store:
             raise saved.unknown(name)
         return export.still_true(self._checked(), name)
 
+    def export_rules(self, labels: LabelSet, mapping: LabelMap | AnyPath | None = None) -> Rules:
+        """The rules that own facts make for these labels: never with, and needs."""
+        vocabulary, mapping = read_vocabulary(labels), _mapping(mapping)
+        if self.is_new:
+            raise rules.no_facts()
+        return consistently(self._checked(), lambda view: rules.rules(view, vocabulary, mapping))
+
     def labels(self, labels: LabelSet, mapping: LabelMap | AnyPath | None = None) -> Table:
-        """Which concept each label means and how it was found, or else suggestions."""
-        names, mapping = [label.name for label in _vocabulary(labels)], _mapping(mapping)
-        return consistently(self._checked(), lambda view: explore.labels(view, names, mapping))
+        """Which concept each label means and how it was found, or else suggestions.
+
+        With WordNet also its sense, where that is unsure, and its definition.
+        """
+        vocabulary, mapping = _vocabulary(labels), _mapping(mapping)
+        return consistently(self._checked(), lambda view: explore.labels(view, vocabulary, mapping))
 
     def translate(
         self,
@@ -300,11 +311,17 @@ class Store:
         return self._checked()
 
     def neighbors(self, term: str, limit: int = 5) -> Table:
-        """A concept's strongest `limit` facts of each relation, and how many `links` that relation has."""
+        """A concept's strongest `limit` facts of each relation, and how many `links` that relation has.
+
+        With WordNet also the word's senses, and the links of the likeliest. The term may be a sense.
+        """
         return consistently(self._checked(), lambda view: explore.neighbors(view, term, limit))
 
     def why(self, one: str, other: str, limit: int = 10) -> Table:
-        """The strongest paths of one or two facts between two terms; failing those, the shortest ones."""
+        """The strongest paths of one or two facts between two terms; failing those, the shortest ones.
+
+        With WordNet, the last row is the shortest path between their senses.
+        """
         return consistently(self._checked(), lambda view: explore.why(view, one, other, limit))
 
     def query(

@@ -1,3 +1,3 @@
 MATCH (label:Label)
 WHERE label.imported_by IS NOT NULL
-RETURN DISTINCT label.name AS name
+RETURN label.imported_by AS run, collect(DISTINCT label.name) AS names

@@ -1,4 +1,3 @@
-MATCH (label:Label)
-WHERE label.imported_by IS NOT NULL
+MATCH (label:Label {imported_by: $run})
 MATCH (concept:Concept) WHERE id(concept) = $concepts[label.name]
-CREATE (label)-[:MEANS {imported_by: label.imported_by}]->(concept)
+CREATE (label)-[:MEANS {imported_by: $run}]->(concept)

@@ -70,3 +70,12 @@ def is_negative(relation: str) -> bool:
     """
     parts = words(relation)
     return relation_name(relation) in _NEGATIVE or any(map(_NEGATION.fullmatch, [*parts, "".join(parts)]))
+
+
+def denies_kind(relation: str) -> bool:
+    """Whether a negative relation says what a thing is not, rather than where it is not.
+
+    >>> [denies_kind(each) for each in ("NotIsA", "is never a", "is not in")]
+    [True, True, False]
+    """
+    return bool(re.fullmatch(r"(is)?(not|never|no)(is)?(an?)?", "".join(words(relation))))

@@ -58,7 +58,10 @@ def read_own_facts(path: AnyPath) -> Facts:
 def _report_relations(relations: list[str]) -> None:
     """Only its words tell that a relation is negative, so the user should see how each was taken."""
     if negative := list(filter(is_negative, relations)):
-        log.info("Negative, so stored but never walked: %s.", ", ".join(negative))
+        log.info(
+            "Negative, so stored but never walked: %s. `kgstore export-rules` makes rules of them.",
+            ", ".join(negative),
+        )
     if own := [name for name in relations if name not in CONCEPTNET_RELATIONS and name not in negative]:
         log.info(
             "Taken as positive, so they raise S: %s. A negative relation says not, never, no or without.",

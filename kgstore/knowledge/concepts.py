@@ -9,13 +9,13 @@ from functools import cached_property
 from rapidfuzz import fuzz
 
 from kgstore.db import schema
-from kgstore.db.database import Database
 from kgstore.db.runs import View
 from kgstore.db.spelling import concept_name
-from kgstore.knowledge.names import LabelMap, forms, mapper
+from kgstore.knowledge.names import LabelMap, forms, stated_by
 from kgstore.support.errors import NoConceptsError
 from reopt.data.names import normalise
 
+OTHER_SENSE = "its word has facts of another sense"
 _SUGGESTIONS = 3
 _MIN_LIKENESS = 75
 _CLOSE = 82
@@ -35,6 +35,8 @@ class ConceptMatch:
     """Neo4j's id of the concept."""
 
     def __str__(self) -> str:
+        if self.how == OTHER_SENSE:
+            return f"{self.label} ({OTHER_SENSE})"
         return self.label if self.term == self.label else f"{self.label} (mapped to {self.term})"
 
 
@@ -44,8 +46,12 @@ class Concepts:
     def __init__(self, view: View) -> None:
         self.view = view
 
+    @cached_property
+    def exist(self) -> bool:
+        return bool(self.view.read("lookup/any_fact")[0]["found"])
+
     def require_any(self) -> None:
-        if not self.view.read("lookup/any_fact")[0]["found"]:
+        if not self.exist:
             raise NoConceptsError(
                 "The store has no concepts. Add ConceptNet with `kgstore import conceptnet`, "
                 "or your own facts with `kgstore import edges`."
@@ -56,6 +62,10 @@ class Concepts:
         return {
             found["name"]: found["id"] for found in self.view.read("lookup/concepts", names=list(set(names)))
         }
+
+    def nodes(self, names: Iterable[str]) -> dict[str, int]:
+        """The ids of the concepts with these normalised names, and perhaps of others."""
+        return self.named(names) | self._respelled[0]
 
     @cached_property
     def _respelled(self) -> tuple[dict[str, int], dict[int, int]]:
@@ -73,9 +83,14 @@ class Concepts:
         return self._respelled[1]
 
     def matches(self, labels: Sequence[str], mapping: LabelMap | None = None) -> list[ConceptMatch]:
-        mapped = mapper(mapping)
+        """By their names alone."""
+        stated = stated_by(mapping)
+
+        def mapped(label: str) -> str:
+            return stated(label).concept
+
         options = [[(name, "map")] if (name := mapped(label)) else list(forms(label)) for label in labels]
-        nodes = self.named(name for choices in options for name, _ in choices) | self._respelled[0]
+        nodes = self.nodes(name for choices in options for name, _ in choices)
         matches = []
         for label, choices in zip(labels, options, strict=True):
             term = mapped(label) or label
@@ -100,14 +115,6 @@ class Concepts:
             for term, scores in alike.items()
         }
         return {term: [name for _, name in ranks[:_SUGGESTIONS]] for term, ranks in ranked.items()}
-
-
-def link_labels(database: Database) -> None:
-    """Give each dataset's label a `MEANS` relationship to its concept, for those who browse."""
-    if labels := [record["name"] for record in database.read("imports/label_names")]:
-        matches = Concepts(View.of(database)).matches(labels)
-        database.write("imports/unlink_labels")
-        database.write("imports/link_labels", concepts={match.label: match.node for match in matches})
 
 
 def _likeness(name: str, starting_alike: list[str]) -> dict[str, float]:

@@ -31,14 +31,19 @@ def read_edges(view: View, aliases: dict[int, int]) -> Edges:
         start, end = (
             view.read("export/concept_name", id=int(side[bad[0]]))[0]["name"] for side in (starts, ends)
         )
-        raise ForeignDataError(
-            f"The weight of a fact from {start!r} to {end!r} is no finite number. Set or remove it."
-        )
+        raise bad_weight(start, end)
     if aliases:
         nodes = np.arange(max(starts.max(), ends.max()) + 1)
         nodes[list(aliases)] = list(aliases.values())
         starts, ends = nodes[starts], nodes[ends]
     return starts, ends, weights
+
+
+def bad_weight(start: str, end: str) -> ForeignDataError:
+    """The error for a fact that was given text, NaN or infinity in Cypher."""
+    return ForeignDataError(
+        f"The weight of a fact from {start!r} to {end!r} is no finite number. Set or remove it."
+    )
 
 
 def hash_of(edges: Edges) -> np.uint64:

@@ -14,6 +14,7 @@ from reopt.support.files import AnyPath
 LabelMap = Mapping[str, str]
 """From a label to its concept, or its sense such as `bat.n.01`, or both with a space between."""
 
+WITHOUT_QUALIFIER = "without its qualifier"
 QUALIFIED = re.compile(r"(.+?)_?\((.+)\)")
 SENSE_NAME = re.compile(r"(?<!\S)(\S+)\.n\.(\d{1,3})\b", re.IGNORECASE)
 
@@ -101,7 +102,7 @@ def forms(label: str) -> Iterator[tuple[str, str]]:
             (f"{qualifier}_{noun}", "with its qualifier"),
             (f"{noun}_{qualifier}", "with its qualifier"),
         ]
-        parts.append((noun, "without its qualifier"))
+        parts.append((noun, WITHOUT_QUALIFIER))
     if "/" in (last := parts[-1][0]):
         parts += [(part, "one of its alternatives") for side in alternatives(last) for part in side]
     yield from parts[1:]

@@ -10,8 +10,8 @@ import numpy as np
 
 from kgstore.db.database import Database
 from kgstore.db.runs import View, consistently
-from kgstore.knowledge import sources
-from kgstore.knowledge.concepts import ConceptMatch, Concepts
+from kgstore.knowledge import by_sense, sources
+from kgstore.knowledge.concepts import OTHER_SENSE, ConceptMatch, Concepts
 from kgstore.knowledge.counts import Counts
 from kgstore.knowledge.edges import Edges, hash_of, read_edges
 from kgstore.knowledge.meaning.vocabulary import Label
@@ -163,7 +163,7 @@ def _dataset_counts(view: View, names: Sequence[str]) -> list[Counts]:
 
 def _of_facts(view: View, labels: Sequence[Label], request: Request) -> OfFacts:
     concepts = Concepts(view)
-    matches = concepts.matches([label.name for label in labels], request.mapping)
+    matches = by_sense.matches(concepts, labels, request.mapping)[0]
     concepts.require_any()
     if not request.allow_missing and any(match.concept is None for match in matches):
         raise _unknown(concepts, matches)
@@ -172,7 +172,7 @@ def _of_facts(view: View, labels: Sequence[Label], request: Request) -> OfFacts:
 
 def _unknown(concepts: Concepts, matches: list[ConceptMatch]) -> MissingLabelsError:
     unknown = [match for match in matches if not match.concept]
-    close = concepts.suggestions([match.term for match in unknown[:_SUGGESTED]])
+    close = concepts.suggestions([match.term for match in unknown[:_SUGGESTED] if match.how != OTHER_SENSE])
     described = [
         f"{m} (perhaps {' or '.join(close[m.term])})" if close.get(m.term) else str(m) for m in unknown
     ]

@@ -65,6 +65,16 @@ def test_keeping_s_in_the_graph(typed, tmp_path):
     assert "saved S" not in typed("status").stdout
 
 
+def test_from_facts_to_rules(typed, tmp_path):
+    facts = [("pet", "never in", "shop", 2), ("cat", "IsA", "pet", 1), ("cup", "needs", "dining table", 0.5)]
+    typed("import edges --name house", facts_file(tmp_path / "own.csv", facts))
+    assert "2 rules from 2 facts" in typed("export-rules --labels labels.txt -o rules.csv").stdout
+    assert reopt.read_rules(tmp_path / "rules.csv").entries == (
+        ("cup", "needs", "dining_table", 0.5, "cup Needs dining table"),
+        ("cat", "never with", "shop", 1, "pet never in shop"),
+    )
+
+
 def test_looking_around(typed, tmp_path):
     typed("import edges --name house", facts_file(tmp_path / "own.csv", HOUSE))
     assert "dining_table" in typed("neighbors cup").stdout
@@ -102,6 +112,8 @@ def test_what_labels_prints_can_be_filled_in_as_a_map(typed, tmp_path):
         ("export-s --source frequency --gamma 3 -o S.csv", "--gamma goes only with"),
         ("export-s --source conceptnet --labels labels.txt -o labels.txt", "replace the input"),
         ("export-s --source conceptnet --labels voc -o .", "folder"),
+        ("export-rules --labels voc -o rules.csv", "import edges"),
+        ("export-rules --labels labels.txt -o labels.txt", "replace the input"),
         ("import conceptnet absent.csv", "absent.csv: cannot be read"),
         ("query nonsense", "where-found"),
         ("query absent.cypher", "cannot be read"),

@@ -46,6 +46,7 @@ def test_why_follows_facts_alone(furnished):
         furnished.why("sofa", "couch")
 
 
+ON_WORDNET = ["broader", "narrower", "parts", "senses", "wordnet-licence"]
 FIRST_ROWS = {
     "found-in": {"thing": "cup", "weight": 3, "is_label": True},
     "kinds": {"kind": "pet", "level": 1},
@@ -63,7 +64,7 @@ FIRST_ROWS = {
 
 
 def test_each_query_for_people_answers_its_own_example(furnished):
-    assert [*FIRST_ROWS, "wordnet-licence"] == explorations()
+    assert sorted([*FIRST_ROWS, *ON_WORDNET]) == explorations()
     for name, expected in FIRST_ROWS.items():
         text = statement(f"explore/{name}")
         example = re.search(r":param (.*)", text)
@@ -73,7 +74,7 @@ def test_each_query_for_people_answers_its_own_example(furnished):
 
 def test_no_query_for_people_sees_an_unfinished_import(furnished, tmp_path):
     def answers():
-        example = {"term": "cat", "label": "cat", "a": "cat", "b": "dog", "name": "home"}
+        example = {"term": "cat", "label": "cat", "a": "cat", "b": "dog", "name": "home", "sense": "cat.n.01"}
         return {
             (name, term): furnished.query(statement(f"explore/{name}"), example | {"term": term}).cells()
             for name in explorations()
