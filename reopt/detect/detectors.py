@@ -1,35 +1,32 @@
-"""The papers' two detectors behind one interface. Only this module imports torch."""
+"""Faster R-CNN, DETR and OWL-ViT behind one interface. Only this module imports torch."""
 
 import pickle
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
 import torchvision
 from PIL.Image import Image
+from torch.nn.functional import normalize
 
 from reopt.data.builtin_labels import COCO
 from reopt.data.geometry import from_centres, from_corners
 from reopt.data.labels import Labels, checked
-from reopt.support.arrays import Floats, Ints
+from reopt.data.translation import Translation
+from reopt.detect.found import BOXES_AN_IMAGE, Found
+from reopt.detect.prompts import Prompts
+from reopt.support.arrays import Floats
 from reopt.support.errors import InputError, SettingError
+from reopt.support.odds import sigmoid
 
-_ALIASES = {"fasterrcnn": "fasterrcnn_resnet50_fpn", "detr": "facebook/detr-resnet-50"}
+_ALIASES = {
+    "fasterrcnn": "fasterrcnn_resnet50_fpn",
+    "detr": "facebook/detr-resnet-50",
+    "owlvit": "google/owlvit-base-patch32",
+}
 _COCO_OUTPUTS = 91
-_BOXES_AN_IMAGE = 100
-
-
-@dataclass(frozen=True)
-class Found:
-    """One picture's boxes."""
-
-    xywh: Floats
-    score: Floats
-    label: Ints
-    """Positions in the detector's labels."""
-    probabilities: Floats | None = None
+_TEXTS_AT_A_TIME = 64
 
 
 class Detector(Protocol):
@@ -40,16 +37,49 @@ class Detector(Protocol):
     def __call__(self, pictures: list[Image]) -> list[Found]: ...
 
 
-def load_detector(name: str, weights: Path | None, labels: Labels | None, device: str | None) -> Detector:
+def load_detector(
+    name: str, weights: Path | None, labels: Labels | Translation | None, device: str | None
+) -> Detector:
     """A detector by its short name, a torchvision model's name, or a Hugging Face name or folder."""
     name = _ALIASES.get(name.lower().replace("-", "").replace("_", ""), name)
     if name.startswith("fasterrcnn_") and name in torchvision.models.list_models():
-        return _FasterRcnn(name, weights, labels, _device(device))
-    if "/" in name or Path(name).is_dir():
-        return _Detr(name, weights, labels, _device(device))
-    raise SettingError(
-        f"There is no detector {name!r}. Give fasterrcnn, detr, or a DETR model's name or folder."
-    )
+        return _FasterRcnn(name, weights, _fixed_classes(labels, name), _device(device))
+    if "/" not in name and not Path(name).is_dir():
+        raise SettingError(
+            f"There is no detector {name!r}. "
+            "Give fasterrcnn, detr, owlvit, or the name or folder of a DETR or OWL-ViT model."
+        )
+    kind = _pretrained("AutoConfig", name).model_type
+    if kind == "detr":
+        return _Detr(name, weights, _fixed_classes(labels, name), _device(device))
+    if kind != "owlvit":
+        raise SettingError(f"{name} is a {kind} model. Run it yourself, and see from_transformers.")
+    if labels is None:
+        raise SettingError(f"{name} finds what it is asked for. Give --labels: a list of names, or a map.")
+    return OwlVit(name, weights, Prompts(labels), _device(device))
+
+
+def _fixed_classes(labels: Labels | Translation | None, name: str) -> Labels | None:
+    if isinstance(labels, Translation):
+        raise SettingError(
+            f"{name} has fixed classes, so --labels cannot be a map. Leave it out, and give the map as "
+            "--translate when the output is read."
+        )
+    return labels
+
+
+def _pretrained(loader: str, name: str) -> Any:
+    """What that class of `transformers` loads. Code that comes with a model is never run."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return getattr(transformers, loader).from_pretrained(name, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise SettingError(
+            f"{name} cannot be loaded ({_first_line(error)}). Check the name and the network."
+        ) from None
 
 
 def _device(name: str | None) -> torch.device:
@@ -121,7 +151,7 @@ class _FasterRcnn:
     def __init__(self, name: str, weights: Path | None, labels: Labels | None, device: torch.device) -> None:
         settings = {
             "box_score_thresh": 0.0,
-            "box_detections_per_img": _BOXES_AN_IMAGE,
+            "box_detections_per_img": BOXES_AN_IMAGE,
             "weights_backbone": None,
         }
         outputs = _COCO_OUTPUTS
@@ -161,22 +191,8 @@ class _FasterRcnn:
 
 class _Detr:
     def __init__(self, name: str, weights: Path | None, labels: Labels | None, device: torch.device) -> None:
-        import transformers
-
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            if config.model_type != "detr":
-                raise SettingError(
-                    f"{name} is a {config.model_type} model. Run it yourself, and see from_transformers."
-                )
-            model = transformers.DetrForObjectDetection.from_pretrained(name)
-            self._processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            raise SettingError(
-                f"{name} cannot be loaded ({_first_line(error)}). Check the name and the network."
-            ) from None
+        model = _pretrained("DetrForObjectDetection", name)
+        self._processor, config = _pretrained("AutoImageProcessor", name), model.config
         if weights is not None:
             _load_state(model, _state(weights), weights, name)
         own = Labels(tuple(config.id2label.values()), tuple(config.id2label))
@@ -199,4 +215,64 @@ class _Detr:
                 chances,
             )
             for picture, centres, chances in zip(pictures, boxes, probabilities, strict=True)
+        ]
+
+
+class Seen(NamedTuple):
+    """All that OWL-ViT takes from one picture. It does not depend on what is asked."""
+
+    xywh: Floats
+    weights: Floats
+    offsets: Floats
+
+    def answer(self, prompts: Prompts, queries: Floats) -> Found:
+        """A box's log-odds are a linear function of a text's embedding."""
+        return prompts.best(self.xywh, sigmoid(self.weights @ queries.T + self.offsets))
+
+
+class OwlVit:
+    """An open-vocabulary detector (Minderer et al., ECCV 2022). Its texts are embedded only once."""
+
+    def __init__(self, name: str, weights: Path | None, prompts: Prompts, device: torch.device) -> None:
+        model = _pretrained("OwlViTForObjectDetection", name)
+        if weights is not None:
+            _load_state(model, _state(weights), weights, name)
+        self._processor = _pretrained("AutoProcessor", name)
+        self._model, self._device = model.eval().to(device), device
+        self.labels, self._prompts, self._queries = prompts.labels, prompts, self.embed(prompts.texts)
+
+    def __call__(self, pictures: list[Image]) -> list[Found]:
+        return [seen.answer(self._prompts, self._queries) for seen in self.see(pictures)]
+
+    @torch.inference_mode()
+    def embed(self, texts: list[str]) -> Floats:
+        """A vector of length 1 for each text, of which the model reads only the first 14 tokens."""
+        model, embeddings = self._model.owlvit, []
+        for first in range(0, len(texts), _TEXTS_AT_A_TIME):
+            tokens = self._processor.tokenizer(
+                texts[first : first + _TEXTS_AT_A_TIME],
+                padding=True,
+                truncation=True,
+                max_length=model.config.text_config.max_position_embeddings,
+                return_tensors="pt",
+            )
+            embeddings.append(model.text_projection(model.text_model(**tokens.to(self._device))[1]))
+        return np.asarray(normalize(torch.cat(embeddings).float()).cpu())
+
+    @torch.inference_mode()
+    def see(self, pictures: list[Image]) -> list[Seen]:
+        """Nearly all of the work."""
+        pixels = self._processor.image_processor(images=pictures, return_tensors="pt")["pixel_values"]
+        grid = self._model.image_embedder(pixel_values=pixels.to(self._device))[0]
+        patches, head = grid.flatten(1, 2), self._model.class_head
+        scale = head.elu(head.logit_scale(patches)) + 1
+        parts = (
+            self._model.box_predictor(patches, grid),
+            scale * normalize(head.dense0(patches), dim=-1),
+            scale * head.logit_shift(patches),
+        )
+        arrays = (part.float().cpu().numpy() for part in parts)
+        return [
+            Seen(from_centres(centres) * np.tile(picture.size, 2), weights, offsets)
+            for picture, centres, weights, offsets in zip(pictures, *arrays, strict=True)
         ]

@@ -9,9 +9,13 @@ from PIL import Image, ImageOps
 
 from reopt.data.detections import Detections
 from reopt.data.images import Images
+from reopt.data.labels import Labels
+from reopt.data.translation import Translation
+from reopt.detect.found import Found
 from reopt.io.folders import opened
 from reopt.io.label_files import LabelsSpec, read_labels
 from reopt.io.pictures import read_images
+from reopt.io.tables.translation import is_translation, read_translation
 from reopt.support.compiled import in_threads
 from reopt.support.errors import InputError, MissingExtraError, SettingError
 from reopt.support.files import AnyPath
@@ -23,22 +27,23 @@ def detect_pictures(
     detector: str,
     *,
     weights: AnyPath | None = None,
-    labels: LabelsSpec | None = None,
+    labels: LabelsSpec | Translation | None = None,
     batch_size: int = 4,
     device: str | None = None,
 ) -> Detections:
-    """Run `fasterrcnn` or `detr` on a folder of pictures, one picture, or those that a COCO file lists.
+    """Run `fasterrcnn`, `detr` or `owlvit` on a folder of pictures, on one, or on those of a COCO file.
 
     Each picture keeps its best 100 boxes, however low their scores. It runs on a GPU if there is one.
+    `owlvit` looks for the `labels`. If they are a map, its boxes have the map's words, up to 400 a picture.
     """
     if batch_size < 1:
         raise SettingError("The batch size must be 1 or more.")
     images, folder = _images(Path(pictures))
-    labels = None if labels is None else read_labels(labels)
+    asked = None if labels is None else _labels_or_map(labels)
     try:
-        from reopt.detect.detectors import Found, load_detector
+        from reopt.detect.detectors import load_detector
 
-        model = load_detector(detector, None if weights is None else Path(weights), labels, device)
+        model = load_detector(detector, None if weights is None else Path(weights), asked, device)
     except ImportError:
         raise MissingExtraError("reopt detect", "detect") from None
     by_position: dict[int, Found] = {}
@@ -48,19 +53,30 @@ def detect_pictures(
             by_position.update(zip(batch, model(loaded), strict=True))
             advance(len(batch))
     found = [by_position[position] for position in range(len(images))]
+    return gathered(found, images, model.labels, f"the output of {detector}")
+
+
+def gathered(found: list[Found], images: Images, labels: Labels, origin: str) -> Detections:
+    """Each picture's boxes as one `Detections`."""
     score = np.concatenate([part.score for part in found]).astype(np.float64)
     probabilities = [part.probabilities for part in found if part.probabilities is not None]
     return Detections(
         images=images,
-        labels=model.labels,
+        labels=labels,
         offsets=np.cumsum([0, *(len(part.score) for part in found)]),
         xywh=np.concatenate([part.xywh for part in found]).astype(np.float64).round(2),
         label=np.concatenate([part.label for part in found]),
         score=score,
         row=np.arange(len(score)),
         probabilities=np.concatenate(probabilities) if probabilities else None,
-        origin=f"the output of {detector}",
+        origin=origin,
     )
+
+
+def _labels_or_map(given: LabelsSpec | Translation) -> Labels | Translation:
+    if isinstance(given, Labels | Translation):
+        return given
+    return read_translation(given) if is_translation(given) else read_labels(given)
 
 
 def _images(path: Path) -> tuple[Images, Path]:

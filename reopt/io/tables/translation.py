@@ -1,7 +1,9 @@
 """A map of labels as CSV: `from` and `to`, and perhaps `to_id`, `how` and `path`."""
 
 import re
+from pathlib import Path
 
+from reopt.data.names import normalise
 from reopt.data.translation import Entry, Translation
 from reopt.io.tables.sheet import column_key, plain_cell, read_sheet, to_csv
 from reopt.support.errors import InputError
@@ -13,14 +15,24 @@ COLUMNS = ("from", "to", "to_id", "how", "path")
 _MOST_ENTRIES = 10 * MAX_LABELS
 
 
+def _is_header(cells: list[str]) -> bool:
+    return not {"from", "to"}.isdisjoint(map(column_key, cells))
+
+
+def is_translation(path: AnyPath) -> bool:
+    """Whether it is a map, where a list of labels would do as well."""
+    is_table = Path(path).is_file() and Path(path).suffix.lower() in (".csv", ".tsv")
+    return is_table and bool(read_sheet(path, _is_header).header)
+
+
 def read_translation(path: AnyPath) -> Translation:
     """Read a map, such as `kgstore translate` and `kgstore prompts` write."""
-    sheet = read_sheet(path, lambda cells: not {"from", "to"}.isdisjoint(map(column_key, cells)))
+    sheet = read_sheet(path, _is_header)
     columns = [sheet.column(title) for title in COLUMNS]
     for title, column in zip(COLUMNS[:2], columns, strict=False):
         if column is None:
             raise InputError(path, f"has no column `{title}`. A map's header is: {','.join(COLUMNS[:2])}")
-    entries = []
+    entries, spelled = [], dict[tuple[str, str], str]()
     for line, cells in sheet.rows():
         source, target, key, how, steps = ("" if at is None else plain_cell(cells[at]) for at in columns)
         if not source:
@@ -29,6 +41,8 @@ def read_translation(path: AnyPath) -> Translation:
             raise InputError(
                 path, f"`to_id` is {key[:40]!r}. It must be a whole number, 0 or more.", f"line {line}"
             )
+        # `Animal` and `animal` are one label, unless their ids say otherwise.
+        target = spelled.setdefault((normalise(target), key), target)
         entries.append(Entry(source, target, int(whole[1]) if key and target else None, how, steps))
     refuse_over(_MOST_ENTRIES, len(entries), "rows", path, "Check that it is a map of labels.")
     return Translation(tuple(entries), str(path))
