@@ -53,7 +53,7 @@ def prompts(
     labels: LabelsArgument,
     output: MapFile = None,
     limit: Annotated[
-        int | None, Option(metavar="N", help="The most words for a label, with its own name. Default: 50.")
+        int | None, Option(metavar="N", help="The most words for a label, with its own name. Default: 100.")
     ] = None,
     mapping: MapOption = None,
     uri: Uri = None,

@@ -1,7 +1,7 @@
 """What WordNet's definitions say that its links do not."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 
@@ -14,7 +14,7 @@ _AFTER_THE_NOUN = re.compile(
     r"|usually|\w{3,}ing (?!(?:of|for|in|that|with|used)\b)(?=\w))\b"
 )
 _FEWEST_KINDS = 3
-_MOST_STEPS = 3
+_NEAR, _MOST_STEPS = 2, 3
 _FEWEST_LEVELS = 6
 """Fewer levels from the root lie senses such as `artifact`, which nearly any two things share."""
 
@@ -24,6 +24,7 @@ def defined_as(senses: Sequence[Synset]) -> Iterator[tuple[int, int]]:
 
     A bus is "a vehicle carrying many passengers", yet WordNet has it only under public transport. The noun
     is taken in its first sense, and only if that is a near relative: both are conveyances.
+    An artifact that is made up of members is also what all of those are, as a train is a wheeled vehicle.
     """
     parents = [[end for relation, end in sense.links if relation == "KIND_OF"] for sense in senses]
     kinds = Counter(parent for its in parents for parent in its)
@@ -41,6 +42,16 @@ def defined_as(senses: Sequence[Synset]) -> Iterator[tuple[int, int]]:
                     steps[parent] = steps[at] + 1
                     level.append(parent)
         return steps
+
+    members = defaultdict(list)
+    for at, sense in enumerate(senses):
+        for relation, end in sense.links:
+            if relation == "MEMBER_OF" and senses[end].category == "artifact":
+                members[end].append([each for each, steps in above(at).items() if 0 < steps <= _NEAR])
+    for whole, (first, *others) in members.items():
+        shared = [each for each in first if others and all(each in its for its in others)]
+        if shared and shared[-1] not in above(whole):
+            yield whole, shared[-1]
 
     for at, sense in enumerate(senses):
         words = _AFTER_THE_NOUN.split(_OPENING.sub("", sense.definition), maxsplit=1)[0].split()

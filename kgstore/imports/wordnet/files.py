@@ -3,6 +3,7 @@
 import logging
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,8 +76,8 @@ class Nouns:
     """All that an import takes from WordNet."""
 
     senses: list[Synset]
-    adjectives: set[str]
-    """The words that the tagged texts use as adjectives."""
+    adjectives: Counter[str]
+    """How often the tagged texts use each word as an adjective."""
     licence: str
 
 
@@ -127,7 +128,10 @@ def _read(origin: Path, text_of: Callable[[str], str]) -> Nouns:
         raise InputError(origin / _DATA, f"holds no sense. {_CURE}")
     senses_of = dict(parsed(_INDEX, lambda line: _index_entry(line, position), index))
     uses = dict(parsed(_USES, _count, counts))
-    adjectives = {key.partition("%")[0] for key in uses if "%3" in key or "%5" in key}
+    adjectives = Counter[str]()
+    for key, count in uses.items():
+        if "%3" in key or "%5" in key:
+            adjectives[key.partition("%")[0]] += count
     senses = parsed(_DATA, lambda line: _synset(line, position, senses_of, uses), data)
     return Nouns(senses, adjectives, licence)
 

@@ -50,7 +50,7 @@ class Senses:
                     "uses": uses,
                     "mentions": mentioned.get(name, 0) + mentioned.get(f"{name}s", 0),
                     "compounds": sum(f"{name} " in kind for kind in kinds[at]) if at in kinds else 0,
-                    "adjective": name in self.nouns.adjectives,
+                    "as_adjective": self.nouns.adjectives.get(name, 0),
                 }
                 words.setdefault(name, {key: count for key, count in counts.items() if count})
             own = {"name": sense.name, "category": sense.category, "definition": sense.definition}

@@ -14,7 +14,7 @@ import numpy as np
 
 from kgstore.db import projections
 from kgstore.db.database import Database
-from kgstore.knowledge.meaning.evidence import Evidence, text_of
+from kgstore.knowledge.meaning.evidence import Evidence, is_electronic, text_of
 from kgstore.knowledge.meaning.taxonomy import Sense
 from reopt.support.arrays import Floats, Ints, offsets_of
 
@@ -38,9 +38,9 @@ def context_evidence(database: Database, labels: Sequence[Candidates]) -> list[l
     for sense, chance in (pair for candidates in labels for pair in candidates.items()):
         claimed[sense] += chance
     shares = _by_category(claimed)
-    evidence = []
+    electronics, evidence = _electronics(claimed), []
     for candidates, visits in zip(labels, _visits(database, labels), strict=True):
-        own = _by_category(candidates)
+        own, company = _by_category(candidates), min(electronics - _electronics(candidates), 1)
         evidence.append(
             [
                 {
@@ -49,11 +49,16 @@ def context_evidence(database: Database, labels: Sequence[Candidates]) -> list[l
                         sense.category, shares[sense.category] - own[sense.category], len(labels) - 1
                     ),
                     "taken": min(claimed[sense] - chance, 1),
+                    "among electronics": company * is_electronic(sense),
                 }
                 for (sense, chance), visited in zip(candidates.items(), visits, strict=True)
             ]
         )
     return evidence
+
+
+def _electronics(chances: Candidates) -> float:
+    return sum(chance for sense, chance in chances.items() if is_electronic(sense))
 
 
 def _by_category(chances: Candidates) -> dict[str, float]:

@@ -18,23 +18,23 @@ WEIGHTS = {
     "kinds": 0.1,
     "proper name": -0.5,
     "other word": -2.0,
-    "uses before computers": 0.5,
+    "uses before computers": 1.0,
     "physical": 1.8,
-    "artifact": 0.4,
-    "animal": 0.4,
+    "artifact": 0.5,
+    "animal": 0.3,
     "food": 0.7,
     "person": -1.2,
-    "communication": 1.3,
-    "crop": 0.1,
-    "electronic": 0.9,
+    "communication": 1.4,
+    "electronic": 0.6,
     "qualifier above": 2.3,
     "qualifier in definition": 2.1,
     "qualifier nearby": 1.0,
     "other names": 3.0,
     "definition": 12.0,
     "walk": 1.0,
-    "category": 1.8,
+    "category": 1.7,
     "taken": -1.4,
+    "among electronics": 0.4,
 }
 _CATEGORIES = ("artifact", "animal", "food", "person", "communication")
 _ELECTRONIC = stems("computer electronic")
@@ -58,7 +58,6 @@ def text_of(sense: Sense) -> frozenset[str]:
 
 def own_evidence(usages: Sequence[Usage], hints: Hints) -> list[Evidence]:
     """For each candidate, all that does not depend on the other labels."""
-    is_eaten = any(usage.sense.category == "food" for usage in usages)
     most_uses = max((usage.uses for usage in usages if usage.sense.category != "artifact"), default=0)
     return [
         {
@@ -67,9 +66,7 @@ def own_evidence(usages: Sequence[Usage], hints: Hints) -> list[Evidence]:
             "other word": usage.word != usages[0].word,
             "other names": math.sqrt(len(hints.names.intersection(usage.sense.names) - {usages[0].word})),
             # The tagged texts are of 1961, when a mouse was always an animal.
-            "uses before computers": _is_electronic(usage) * math.log1p(most_uses),
-            # A picture of a carrot shows the root, and seldom the plant.
-            "crop": is_eaten and usage.sense.category == "plant",
+            "uses before computers": is_electronic(usage.sense) * math.log1p(most_uses),
         }
         for usage in usages
     ]
@@ -88,12 +85,13 @@ def _of_usage(usage: Usage) -> Evidence:
         "proper name": sense.is_instance or sense.words[place][0].isupper(),
         "physical": any(each.name == "physical_entity.n.01" for each in sense.above),
         **{category: sense.category == category for category in _CATEGORIES},
-        "electronic": _is_electronic(usage),
+        "electronic": is_electronic(sense),
     }
 
 
-def _is_electronic(usage: Usage) -> bool:
-    return usage.sense.category == "artifact" and not _ELECTRONIC.isdisjoint(text_of(usage.sense))
+def is_electronic(sense: Sense) -> bool:
+    """Whether it is of the things that took old words for their names, such as a mouse or a monitor."""
+    return sense.category == "artifact" and not _ELECTRONIC.isdisjoint(text_of(sense))
 
 
 def _of_hints(sense: Sense, hints: Hints) -> Evidence:

@@ -1,5 +1,6 @@
 """Which of some labels another label is, or is a kind of."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from reopt.data.names import singulars
 SURE_ENOUGH = 0.6
 """The least chance at which a label counts as a kind of another."""
 _WORTH_SHOWING = 0.25
+_GEAR = ("equipment", "device", "implement", "gear", "apparatus")
 
 
 class Join(NamedTuple):
@@ -32,6 +34,15 @@ class Join(NamedTuple):
         return self.how.startswith("kind")
 
 
+def _other_gear(taxonomy: Taxonomy, meaning: Meaning) -> list[Sense]:
+    """WordNet keeps `electronic device` apart from `electronic equipment`, and few people do."""
+    field, _, noun = meaning.sense.names[0].rpartition("_") if meaning.sense else ("", "", "")
+    if meaning.modifier or not field or noun not in _GEAR:
+        return []
+    usages = taxonomy.usages(f"{field}_{other}" for other in _GEAR if other != noun)
+    return [usages[word][0].sense for word in sorted(usages)]
+
+
 class Targets:
     """The labels to lead to."""
 
@@ -40,7 +51,7 @@ class Targets:
         self._at: dict[Node, list[int]] = defaultdict(list)
         for at, meaning in enumerate(meanings):
             nodes: list[Node] = [meaning.term, *meaning.thing] if meaning.term else [*meaning.thing]
-            for node in nodes:
+            for node in (*nodes, *_other_gear(taxonomy, meaning)):
                 self._at[node].append(at)
 
     def joins(self, source: Meaning) -> list[Join]:
@@ -59,6 +70,9 @@ class Targets:
             for at, route in self._reached(source, each):
                 if at not in denied:
                     found[at].append((start, self._join(source, at, route, chance)))
+        for at, chance in self._namesakes(source):
+            if source.sense and at not in denied:
+                found[at].append((source.sense, self._join(source, at, Route(source.sense), chance)))
         joins = []
         for options in found.values():
             best = max(
@@ -72,6 +86,20 @@ class Targets:
             )
             joins.append(best._replace(chance=max(best.chance, min(together, 1.0))))
         return sorted((join for join in joins if join.chance >= _WORTH_SHOWING), key=lambda join: join.target)
+
+    def _namesakes(self, source: Meaning) -> Iterator[tuple[int, float]]:
+        """The labels that are its main noun, each with how far the two agree on its senses, from 0 to 1.
+
+        A `stop sign` is a `sign`, though neither is sure of its sense.
+        """
+        for at, target in enumerate(self.meanings if source.modifier else ()):
+            if not target.modifier and target.chances.keys() == source.chances.keys():
+                yield (
+                    at,
+                    sum(
+                        math.sqrt(chance * target.chances[sense]) for sense, chance in source.chances.items()
+                    ),
+                )
 
     def _reached(self, source: Meaning, routes: dict[Node, Route]) -> Iterator[tuple[int, Route]]:
         for node, route in routes.items():

@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 SAME_NAME, NO_COUNTERPART, UNSURE = "same name", "no counterpart", "unsure"
 _SHARED_SENSE = 1.5
 """A sense is so many times likelier again if the other vocabulary has it: people translate what overlaps."""
+_MOST_KINDS = 5
+"""Each of its kinds there counts as much again, up to so many."""
 
 
 def sources_of_kinds(view: View) -> tuple[Taxonomy, OwnKinds]:
@@ -117,14 +119,14 @@ def kinds_of(
 
 def _supported(labels: Sequence[Meaning], others: Sequence[Meaning], by_kinds: bool) -> list[Meaning]:
     """With more chance for the senses that the other vocabulary has, or `by_kinds` has kinds of."""
-    support: Counter[Sense] = Counter()
+    support, most = Counter[Sense](), _MOST_KINDS if by_kinds else 1
     for other in others:
         for sense, chance in other.chances.items():
             support.update(dict.fromkeys(sense.above if by_kinds else [sense] * (not other.modifier), chance))
     return [
         meaning.with_odds(
             {
-                sense: chance * (1 + _SHARED_SENSE * min(support[sense], 1) * (not meaning.modifier))
+                sense: chance * (1 + _SHARED_SENSE * min(support[sense], most) * (not meaning.modifier))
                 for sense, chance in meaning.chances.items()
             }
         )
@@ -133,7 +135,7 @@ def _supported(labels: Sequence[Meaning], others: Sequence[Meaning], by_kinds: b
 
 
 def _joins(given: Sequence[Meaning], targets: Targets, mapping: LabelMap | None) -> list[list[Join]]:
-    """By meaning, and by equal names unless those are plainly two things."""
+    """By meaning, by equal names unless those are plainly two things, and by supercategories."""
     found = list(map(targets.joins, given))
     equal = [
         {join.target for join in joins if not join.is_kind and join.chance >= SURE_ENOUGH} for joins in found
@@ -147,8 +149,19 @@ def _joins(given: Sequence[Meaning], targets: Targets, mapping: LabelMap | None)
         # `mouse` is not `Mouse` where one of the two has a better match in `Computer mouse`.
         differ = one.sense and other.sense and not any(a.is_like(b) for a in one.thing for b in other.thing)
         if not (differ and (equal[at] or same in spoken_for)):
-            found[at] = [_same_name(one, targets, same), *(join for join in found[at] if join.target != same)]
+            found[at] = _first(_same_name(one, targets, same), found[at])
+    groups = list(dict.fromkeys(name for meaning in given for name in meaning.label.broader))
+    place = dict(zip(groups, positions(groups, wanted, mapper(mapping)), strict=True))
+    for at, label in enumerate(meaning.label for meaning in given):
+        sure = {join.target for join in found[at] if join.chance >= SURE_ENOUGH}
+        for target in {place[name] for name in label.broader} - {-1} - sure:
+            stated = Join(target, "kind, by its supercategory", f"{label.name} > {wanted[target]}", 1.0)
+            found[at] = _first(stated, found[at])
     return found
+
+
+def _first(join: Join, others: Sequence[Join]) -> list[Join]:
+    return [join, *(other for other in others if other.target != join.target)]
 
 
 def _same_name(source: Meaning, targets: Targets, at: int) -> Join:

@@ -17,6 +17,8 @@ from reopt.data.names import normalise, singulars, spellings
 PLAUSIBLE = 0.25
 """A sense that is at least this likely, as a share of the likeliest, is still in the running."""
 _POSSIBLE = 0.1
+_BROAD = 10
+"""A sense with so many direct kinds is a broad class."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +63,11 @@ class Meaning:
     @cached_property
     def thing(self) -> list[Sense]:
         """The possible senses of the likeliest thing. `food` is both what nourishes and what is eaten."""
-        best = max(self.possible, key=self.chance_of_thing, default=None)
-        return [sense for sense in self.possible if best and best.is_like(sense)]
+        if not (best := max(self.possible, key=self.chance_of_thing, default=None)):
+            return []
+        # WordNet splits some broad classes in two, and the rarer half has kinds that the other lacks.
+        halves = [each for each in self.chances if each.kinds >= _BROAD and each.names[0] == best.names[0]]
+        return [sense for sense in dict.fromkeys([*self.possible, *halves]) if best.is_like(sense)]
 
     @property
     def doubt(self) -> str:

@@ -1,5 +1,6 @@
 """The part of WordNet that one question needs, read from the graph as it is asked for."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -43,6 +44,11 @@ class Sense:
                     reached.append(parent)
         return steps
 
+    def merely_has(self, other: "Sense") -> bool:
+        """Whether its definition names the other only as a part: a wheeled vehicle "has a container"."""
+        what, *rest = re.split(r" (?:has|with) an? ", self.definition, maxsplit=1)
+        return other.words[0] in "".join(rest) and other.words[0] not in what
+
     def is_like(self, other: "Sense") -> bool:
         """Whether two senses of one word are two views of one thing: a bowl as a vessel and as a dish."""
         if {self.category, other.category} in ({"plant", "food"}, {"plant"}):
@@ -64,7 +70,15 @@ class Usage(NamedTuple):
     uses: int
     mentions: int
     compounds: int
-    is_adjective: bool
+    as_adjective: int
+
+
+class WordCount(NamedTuple):
+    """How familiar a word is in one sense."""
+
+    word: str
+    uses: int
+    mentions: int
 
 
 class Taxonomy:
@@ -112,7 +126,9 @@ class Taxonomy:
         self._senses |= {row[0]: Sense(*row[:-1]) for row in new}
         for node, *_, parents in new:
             found = (self._senses[parent] for parent in parents if parent in self._senses)
-            self._senses[node].parents = sorted(found, key=lambda parent: parent.name)
+            sense = self._senses[node]
+            kinds = [parent for parent in found if len(parents) == 1 or not sense.merely_has(parent)]
+            sense.parents = sorted(kinds, key=lambda parent: parent.name)
 
     def named(self, names: Iterable[str]) -> dict[str, Sense]:
         """The senses that go by these names. Any of a sense's words will do, as in `aeroplane.n.1`."""
@@ -127,6 +143,7 @@ class Taxonomy:
                 senses[name] = max(ranked, key=lambda sense: spelled in map(str.lower, sense.words))
         return senses
 
-    def words_below(self, senses: Iterable[Sense]) -> list[list[Any]]:
-        """For these senses and all their kinds: each word, its sense's node, and the counts of a `Usage`."""
-        return self._rows("meaning/words_below", ids=[sense.node for sense in senses])
+    def words_below(self, senses: Iterable[Sense]) -> list[WordCount]:
+        """The words of these senses and of all their kinds."""
+        rows = self._rows("meaning/words_below", ids=[sense.node for sense in senses])
+        return [WordCount(*row) for row in rows]
