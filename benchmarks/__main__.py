@@ -17,6 +17,7 @@ TOPICS = (
     "shards",
     "service",
     "graph",
+    "meaning",
 )
 
 
