@@ -18,6 +18,8 @@ from reopt.model.pipeline import Pipeline
 TRIALS = 30
 _MOST_ROWS, _MOST_CELLS = 200_000, 60_000_000
 """Ample for three settings, so a larger input is searched on a sample. A trial costs rows × labels."""
+_MOST_ROWS_AS_A_RIVAL = 30_000
+"""Unless the update is asked for, the search need only show whether it can beat the learned model."""
 _FIRST_EPSILONS = (0.1, 0.25, 0.5, 0.75, 0.9, 1.1, 1.25, 1.5)
 """Fang's grid, and its like on Nies's side of 1."""
 _FANG_NEIGHBOURS, _MOST_NEIGHBOURS, _RANDOM_TRIALS = 5, 20, 6
@@ -32,7 +34,8 @@ class Tuner:
 
     def __init__(self, experiment: Experiment, matrix: Callable[[LeftOut], Similarity]) -> None:
         self._experiment, self._matrix = experiment, matrix
-        most = min(_MOST_ROWS, _MOST_CELLS / len(experiment.rows.labels))
+        rows = _MOST_ROWS if experiment.settings.method == "paper" else _MOST_ROWS_AS_A_RIVAL
+        most = min(rows, _MOST_CELLS / len(experiment.rows.labels))
         sample = experiment.sample(np.ones(len(experiment.groups), bool), most)
         self._rows = experiment.detections[sample[experiment.detections.image]]
         self._weights = np.array([sample & experiment.folds.training(each) for each in _SUBSETS], np.uint8).T

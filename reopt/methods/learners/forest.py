@@ -11,18 +11,19 @@ from reopt.support.errors import UserError
 
 _DEPTH = 4
 _SPLITS = 2**_DEPTH - 1
-_MOST_TREES, _HITS_A_TREE = 150, 15
+_MOST_TREES, _HITS_A_TREE = 100, 22
 _SETTINGS = {
     "objective": "cross_entropy",
     "max_depth": _DEPTH,
     "num_leaves": _SPLITS + 1,
-    "learning_rate": 0.07,
+    "learning_rate": 0.105,
     "min_data_in_leaf": 30,
     "min_sum_hessian_in_leaf": 1,
     "lambda_l2": 20,
     "feature_fraction": 0.25,
     "feature_pre_filter": False,
     "max_bin": 63,
+    "bin_construct_sample_cnt": 4000,  # Ample for so few bins, and much faster than the default.
     "num_threads": 1,  # Folds run side by side instead.
     "force_col_wise": True,
     "deterministic": True,
