@@ -1,6 +1,5 @@
 """`reopt fit`, `reopt run` and `reopt demo`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,9 +10,11 @@ import reopt
 from kgstore_cli import graph_options, options, reading, terminal
 from kgstore_cli.fit_options import FitOptions, with_fit_options
 from kgstore_cli.fit_output import rescore_command, show_result
+from kgstore_cli.graph_translate import show_map
 
 if TYPE_CHECKING:
-    from reopt import FitResult
+    from kgstore.knowledge.meaning.vocabulary import LabelSet
+    from reopt import Detections, FitResult, Truth
 
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")]
 
@@ -39,9 +40,8 @@ def fit(
     wanted, found = reading.read_labelled(truth, detections, given.labels, given.images, bool(translation))
     result = reopt.fit(wanted, found, translate=translation, **given.for_python())
     result.model.save(output)
-    show_result(result)
-    if command := rescore_command(result, output, detections):
-        terminal.say(f"Next, on new detections: {command}")
+    command = rescore_command(result, output, detections)
+    show_result(result, [f"Next, on new detections: {command}"] if command else [])
 
 
 @with_fit_options
@@ -64,19 +64,26 @@ def run(
     """The whole job: get S from the graph, fit, re-score and report.
 
     The truth must be images that the detector did not train on. With --s, no server is needed.
+    With --translate auto, the graph maps the detector's labels to the truth's.
 
     Example: reopt run truth.json detections.json --background train.json -o out
     """
     from reopt.report.saving import check_folder
 
-    translation = reading.read_map(given.translate)
-    wanted, found = reading.read_labelled(truth, detections, given.labels, given.images, bool(translation))
-    keep = [*(given.s or ()), *([Path(given.translate)] if given.translate else ())]
+    from_graph = reading.is_auto(given.translate)
+    translation = None if from_graph else reading.read_map(given.translate)
+    wanted, found = reading.read_labelled(
+        truth, detections, given.labels, given.images, bool(given.translate)
+    )
+    keep = [*(given.s or ()), *([Path(given.translate)] if given.translate and translation else ())]
     inputs = [truth, *detections, mapping, *(background or ()), *given.files]
     check_folder(output, inputs, reopt.output_name(found[0], "rescored"), keep)
     background = background or [truth] * reopt.has_background(truth)
-    labels = given.labels[0] if given.labels and not translation else None
+    labels = given.labels[0] if given.labels and not given.translate else None
     with kgstore.connect(uri) as store:
+        if from_graph:
+            translation = store.translate(*_vocabularies(truth, wanted, given.labels, found), mapping)
+            show_map(translation, None)
         result = kgstore.run(
             wanted,
             found,
@@ -88,6 +95,21 @@ def run(
             **given.for_python(),
         )
     _finish(result, output, detections, keep)
+
+
+def _vocabularies(
+    truth: Path, wanted: "Truth", labels: list[str] | None, found: "list[Detections]"
+) -> "tuple[LabelSet, LabelSet]":
+    """The detectors' labels and the truth's. A file is the better form, since it may say what they mean."""
+    from reopt.io.registry import suffix_of
+    from reopt.methods.translating import refuse_unnamed
+
+    target = truth if truth.is_file() and suffix_of(truth) == ".json" else wanted.labels
+    if labels and len(found) == 1:
+        return labels[0], target
+    for each in found:
+        refuse_unnamed(each)
+    return list(dict.fromkeys(name for each in found for name in each.labels.names)), target
 
 
 def demo(output: Folder = Path("reopt-demo")) -> None:
@@ -103,17 +125,23 @@ def demo(output: Folder = Path("reopt-demo")) -> None:
     inputs = output / "synthetic"
     check_folder(output, [], "rescored.json")
     terminal.say(f"Making synthetic scenes, detections and facts in {inputs}.")
-    _finish(demo(inputs), output, [inputs / "detections.json"], [])
+    found = demo(inputs)
+    _finish(found.result, output, [inputs / "detections.json"], [])
+    terminal.show()
+    terminal.show_prose("The graph also translates the detector's labels, here into three broad classes:")
+    show_map(found.translation, None)
+    files = [inputs / "broad-truth.json", inputs / "detections.json"]
+    flags = ["--labels", inputs / "truth.json", "--translate", inputs / "broad-map.csv"]
+    terminal.say(f"To measure that: {terminal.command_line('reopt', 'evaluate', *files, *flags)}")
     terminal.say("With your own files: reopt run TRUTH DETECTIONS -o out")
 
 
 def _finish(result: "FitResult", folder: Path, detections: list[Path], keep: list[Path]) -> None:
-    command = rescore_command(result, folder / "model.json", detections)
-    inputs = {"Command": terminal.command_line("reopt", *sys.argv[1:])}
+    command, next_steps = rescore_command(result, folder / "model.json", detections), []
     try:  # Saving comes first, since printing ends the command when a pipe has closed.
-        reopt.save_run(result, folder, command=command, inputs=inputs, keep=keep)
+        reopt.save_run(result, folder, command=command, inputs=options.this_command(), keep=keep)
+        next_steps.append(f"Next: open {folder / 'report.html'} in a browser.")
+        if command:
+            next_steps.append(f"To apply the model to new detections: {command}")
     finally:
-        show_result(result)
-    terminal.say(f"Next: open {folder / 'report.html'} in a browser.")
-    if command:
-        terminal.say(f"To apply the model to new detections: {command}")
+        show_result(result, next_steps)

@@ -49,9 +49,14 @@ def labels_of_each(labels: Sequence[str] | None, files: Sequence[Path]) -> list[
     return list(labels)
 
 
+def is_auto(option: str | None) -> bool:
+    """Whether `--translate` asks for a map from the graph."""
+    return option is not None and option.lower() == "auto" and not Path(option).is_file()
+
+
 def read_map(option: str | None) -> "Translation | None":
     """`--translate`, where it names a file."""
-    if option and option.lower() == "auto" and not Path(option).is_file():
+    if is_auto(option):
         raise SettingError(
             "Only `reopt run` takes --translate auto. Make the map with `kgstore translate FROM TO -o "
             "map.csv`."

@@ -19,6 +19,11 @@ PLACES = {
     "park": ("person", "dog", "bench", "bicycle"),
 }
 LOOK_ALIKES = (("cat", "dog"), ("sofa", "bench"), ("tv", "oven"), ("car", "dining table"), ("cup", "bus"))
+KINDS = {
+    "pet": ("cat", "dog"),
+    "vehicle": ("car", "bus", "bicycle"),
+    "furniture": ("sofa", "dining table", "bench"),
+}
 _SHAPES = {
     "person": (60, 150),
     "car": (150, 80),
@@ -40,12 +45,7 @@ _MISTAKEN_FOR = dict(LOOK_ALIKES) | {second: first for first, second in LOOK_ALI
 def facts() -> list[tuple[str, str, str, float]]:
     """A few facts about the scenes: start, relation, end and weight."""
     located = [(label, "AtLocation", place, 2.0) for place, labels in PLACES.items() for label in labels]
-    kinds = {
-        "pet": ("cat", "dog"),
-        "vehicle": ("car", "bus", "bicycle"),
-        "furniture": ("sofa", "dining table", "bench"),
-    }
-    return located + [(label, "IsA", kind, 0.5) for kind, labels in kinds.items() for label in labels]
+    return located + [(label, "IsA", kind, 0.5) for kind, labels in KINDS.items() for label in labels]
 
 
 def truth(images: int, seed: int, first_id: int = 1) -> dict[str, Any]:
@@ -65,6 +65,16 @@ def truth(images: int, seed: int, first_id: int = 1) -> dict[str, Any]:
         ],
         "annotations": objects,
         "categories": [{"id": at + 1, "name": name} for at, name in enumerate(LABELS)],
+    }
+
+
+def in_broad_classes(scenes: dict[str, Any]) -> dict[str, Any]:
+    """`truth`'s scenes, as labelled by someone who cares only for the `KINDS`."""
+    kind = {LABELS.index(label) + 1: at + 1 for at, labels in enumerate(KINDS.values()) for label in labels}
+    objects = [each for each in scenes["annotations"] if each["category_id"] in kind]
+    return scenes | {
+        "annotations": [each | {"category_id": kind[each["category_id"]]} for each in objects],
+        "categories": [{"id": at + 1, "name": name} for at, name in enumerate(KINDS)],
     }
 
 
