@@ -17,6 +17,7 @@ from typing import Any
 from starlette.exceptions import HTTPException
 
 from kgstore.store import Store, connect
+from kgstore.support.errors import ServerError
 
 _SECONDS_TO_CLEAN_UP = 5
 
@@ -94,7 +95,14 @@ _store: Callable[[str | None], Store] = cache(connect)
 def _do(uri: str | None, work: Work, *arguments: Any) -> bytes:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A walk unwinds, and drops its projection.
     try:
-        return work(_store(uri), *arguments)
+        store = _store(uri)
+        try:
+            return work(store, *arguments)
+        except ServerError:
+            if not store.server or store.server.process() or store.server.ran_out_of_memory():
+                raise
+        store.close()  # The managed server was killed. No call changes anything, so this one starts afresh.
+        return work(store, *arguments)
     except KeyboardInterrupt:
         os._exit(1)
     finally:

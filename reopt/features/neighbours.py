@@ -10,7 +10,7 @@ from reopt.features.block import Block, Context
 from reopt.features.own_box import label_name
 from reopt.features.queries import Queries, Rows, outline_at
 from reopt.support.arrays import Floats, Ints
-from reopt.support.compiled import kernel
+from reopt.support.compiled import kernel, subroutine
 from reopt.support.wording import counted
 
 STEP = "overlap"
@@ -44,7 +44,7 @@ def _compute(queries: Queries, context: Context) -> Floats:
     return out
 
 
-@kernel
+@subroutine
 def _voted(total: Corners, box: Box, weight: float) -> Corners:
     return (
         total[0] + weight * box[0],
@@ -54,14 +54,14 @@ def _voted(total: Corners, box: Box, weight: float) -> Corners:
     )
 
 
-@kernel
+@subroutine
 def _mean_box(total: Corners, weight: float) -> Box:
     share = 1 / weight
     left, top, right, bottom = total[0] * share, total[1] * share, total[2] * share, total[3] * share
     return left, top, right, bottom, (right - left) * (bottom - top)
 
 
-@kernel
+@subroutine
 def _odds(score: float) -> float:
     score = min(max(score, 1e-3), 0.9999)
     return math.log(score / (1 - score))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reopt.support.arrays import Bools, Floats, Ints
-from reopt.support.compiled import kernel
+from reopt.support.compiled import kernel, subroutine
 
 _EPSILON = float(np.spacing(1))
 
@@ -71,7 +71,7 @@ def add_classes(
                         sums.recall[into, size, cap, lane] += found[cap, lane] / (objects[lane] * ious)
 
 
-@kernel
+@subroutine
 def _sweep(
     rows: ByClass,
     start: int,

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from reopt.support.arrays import Ints
 from reopt.support.kernel_cache import cache_folder
@@ -32,6 +33,11 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(function, cache=bool(folder), nogil=True, error_model="numpy"))
     finally:
         numba.config.CACHE_DIR = theirs
+
+
+def subroutine(function: Function) -> Function:
+    """For what only kernels call. It is compiled into them, which is quicker than compiling it alone."""
+    return cast(Function, register_jitable(error_model="numpy")(function))
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES) -> list[Result]:

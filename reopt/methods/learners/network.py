@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from reopt.support.arrays import Floats, Ints
-from reopt.support.compiled import kernel
+from reopt.support.compiled import kernel, subroutine
 
 _HIDDEN = (64, 32)
 _BATCH, _FEWEST_STEPS, _MOST_STEPS, _WARM_UP_STEPS = 256, 250, 3000, 20
@@ -56,7 +56,7 @@ def layer_shapes(features: int, outputs: int) -> list[tuple[int, int]]:
     return [*layers, (features, outputs)]
 
 
-@kernel
+@subroutine
 def _add_product(values: Floats, weights: Floats, out: Floats) -> None:
     # Four rows a pass, added in their order, so that `out` is loaded and stored a quarter as often.
     whole = len(values) // 4 * 4
@@ -71,7 +71,7 @@ def _add_product(values: Floats, weights: Floats, out: Floats) -> None:
             out[column] += value * weights[row, column]
 
 
-@kernel
+@subroutine
 def _layer(values: Floats, weights: Floats, floor: float, out: Floats) -> None:
     for column in range(len(out)):
         out[column] = weights[len(values), column]

@@ -23,7 +23,7 @@ def propose(queries: Queries, rates: Floats, worth: Floats, least: float) -> Que
     rows = (detections.offsets, detections.xywh, detections.label, detections.score)
     inputs = (*rows, given, rates, worth, least, label, prior)
     over_groups(lambda first, stop: _propose(first, stop, *inputs), detections.offsets)
-    row, place = np.nonzero(prior)
+    row, place = np.divmod(np.flatnonzero(prior), _PROPOSALS_A_BOX)
     return queries.others(
         row, label[row, place], np.minimum(prior[row, place], 0.999 * detections.score[row])
     )

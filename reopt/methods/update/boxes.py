@@ -3,13 +3,13 @@
 import numpy as np
 
 from reopt.support.arrays import Floats, Ints
-from reopt.support.compiled import kernel
+from reopt.support.compiled import subroutine
 
 Sparse = tuple[Ints, Ints, Floats]
 """A matrix by rows: where each row starts, its entries' columns, and their float32 values."""
 
 
-@kernel
+@subroutine
 def shared_boxes(xywh: Floats, label: Ints, probabilities: Floats) -> tuple[Ints, Ints]:
     """Each box's first row, and each row's next in its box, or −1.
 
@@ -34,7 +34,7 @@ def shared_boxes(xywh: Floats, label: Ints, probabilities: Floats) -> tuple[Ints
     return firsts[:boxes], following
 
 
-@kernel
+@subroutine
 def _same_rows(matrix: Floats, one: int, other: int) -> bool:
     column = 0
     while column < matrix.shape[1] and matrix[one, column] == matrix[other, column]:
@@ -42,7 +42,7 @@ def _same_rows(matrix: Floats, one: int, other: int) -> bool:
     return bool(column == matrix.shape[1])
 
 
-@kernel
+@subroutine
 def box_graph(xywh: Floats, firsts: Ints, neighbors: int) -> Sparse:
     """A: boxes are joined if either is among the other's nearest, and each row sums to 1."""
     count = len(firsts)
@@ -69,7 +69,7 @@ def box_graph(xywh: Floats, firsts: Ints, neighbors: int) -> Sparse:
     return starts, columns, values
 
 
-@kernel
+@subroutine
 def _nearest(xywh: Floats, firsts: Ints, k: int) -> tuple[Ints, Floats]:
     """Each box's k nearest by their centres, with the squared distances. Ties go to the earlier box."""
     count = len(firsts)

@@ -10,7 +10,7 @@ import numpy as np
 
 from reopt.methods.update.boxes import Sparse, box_graph, shared_boxes
 from reopt.support.arrays import Floats, Ints
-from reopt.support.compiled import kernel
+from reopt.support.compiled import kernel, subroutine
 
 
 class Rows(NamedTuple):
@@ -82,13 +82,13 @@ def count_boxes(offsets: Ints, rows: Rows) -> Ints:
     return counts
 
 
-@kernel
+@subroutine
 def _between(rows: Rows, start: int, end: int) -> Rows:
     xywh, probabilities, label, score, q = rows
     return Rows(xywh[start:end], probabilities[start:end], label[start:end], score[start:end], q[start:end])
 
 
-@kernel
+@subroutine
 def _add_p(rows: Rows, firsts: Ints, following: Ints, own: Floats, shared: bool, q: Floats) -> None:
     """Add P to Q, or with `shared` P diag(own)."""
     _, probabilities, label, score, _ = rows
@@ -100,7 +100,7 @@ def _add_p(rows: Rows, firsts: Ints, following: Ints, own: Floats, shared: bool,
             row = following[row]
 
 
-@kernel
+@subroutine
 def _transposed_product(matrix: Sparse, source: Floats, target: Floats) -> None:
     """target = (matrix · source)ᵀ. Both of a step's products then run along rows, which LLVM vectorises."""
     starts, columns, values = matrix
@@ -125,14 +125,14 @@ def _transposed_product(matrix: Sparse, source: Floats, target: Floats) -> None:
             target[j, row], total[j] = total[j], zero
 
 
-@kernel
+@subroutine
 def _add_product(vector: Floats, matrix: Floats, total: Floats) -> None:
     for row in range(len(vector)):
         for column in range(len(total) if vector[row] else 0):
             total[column] += vector[row] * matrix[row, column]
 
 
-@kernel
+@subroutine
 def _finish(rows: Rows, firsts: Ints, following: Ints, own: Floats, relabel: bool, q: Floats) -> None:
     """Add the last share of P, and give each row its entry of Q."""
     _, probabilities, label, score, matrix = rows
@@ -152,7 +152,7 @@ def _finish(rows: Rows, firsts: Ints, following: Ints, own: Floats, relabel: boo
             _relabel(members[:size], q[box], label, score)
 
 
-@kernel
+@subroutine
 def _relabel(members: Ints, q: Floats, label: Ints, score: Floats) -> None:
     """Give a box's rows its best labels. One that it has keeps its row, and wins a tie with a new one."""
     for row in members:

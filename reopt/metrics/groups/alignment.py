@@ -11,7 +11,7 @@ import numpy as np
 
 from reopt.metrics.groups.landmarks import MOST_OBJECTS, Landmarks
 from reopt.support.arrays import Floats, Ints
-from reopt.support.compiled import kernel, over_groups
+from reopt.support.compiled import kernel, over_groups, subroutine
 
 Mark = Any
 """A record of `LANDMARK`."""
@@ -82,7 +82,7 @@ def _compare(
                         partners[at, row] = partner[row] if one[row].kind >= 0 else -1
 
 
-@kernel
+@subroutine
 def _fitted(one: Marks, other: Marks, partner: Ints, mirror: int, free: int) -> View:
     """The view of this kind that lays landmarks nearest to their partners, by least squares."""
     x, to_x, xx, xy = _moments(one, other, partner, 0, mirror & 1, free)
@@ -101,7 +101,7 @@ def _fitted(one: Marks, other: Marks, partner: Ints, mirror: int, free: int) -> 
     return across, down, to_x - across * x, to_y - down * y
 
 
-@kernel
+@subroutine
 def _moments(
     one: Marks, other: Marks, partner: Ints, axis: int, mirrored: int, free: int
 ) -> tuple[float, float, float, float]:
@@ -119,7 +119,7 @@ def _moments(
     return x / n, y / n, xx - x * x / n + 1, (xy - x * y / n) * (1 - 2 * mirrored) + 1
 
 
-@kernel
+@subroutine
 def _misfit(mark: Mark, its: Mark, view: View) -> tuple[float, float]:
     """How far a landmark lies from a partner: a measure that is under 1 within reach, and squared pixels."""
     share, squares = 0.0 if mark.kind == its.kind else np.inf, 0.0
@@ -133,7 +133,7 @@ def _misfit(mark: Mark, its: Mark, view: View) -> tuple[float, float]:
     return share, squares
 
 
-@kernel
+@subroutine
 def _pair_up(one: Marks, other: Marks, view: View, partner: Ints, taken: Ints) -> float:
     """Give each landmark its nearest free partner. Return the cost of those without: infinity if hopeless."""
     for its in range(len(other)):
@@ -157,7 +157,7 @@ def _pair_up(one: Marks, other: Marks, view: View, partner: Ints, taken: Ints) -
     return lost if lost < 2 * paired * _LOST_OBJECT else np.inf
 
 
-@kernel
+@subroutine
 def _cost_of_losing(mark: Mark, view: View, there: Mark) -> float:
     visible = 1.0
     for axis in range(2):
@@ -167,7 +167,7 @@ def _cost_of_losing(mark: Mark, view: View, there: Mark) -> float:
     return visible**2 * (_LOST_OBJECT if mark.kind >= 0 else _LOST_DETECTION)
 
 
-@kernel
+@subroutine
 def _agreement(one: Marks, other: Marks, partner: Ints, view: View, free: int) -> float:
     """What the partners count for, less the cost of the view."""
     total, finest, all_sides = 0.0, np.inf, 0

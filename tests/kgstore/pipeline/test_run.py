@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 from dataclasses import replace
 
@@ -9,9 +10,10 @@ import pytest
 import kgstore
 import reopt
 from kgstore.pipeline.demo import write_synthetic
+from kgstore.pipeline.scenes import KINDS
 from reopt import Images
 from reopt.data.joining.join import join
-from tests.commands import command_line, run
+from tests.commands import call, command_line, run
 from tests.synthetic import fitted, frequency, in_file_order, pair, write_scenes
 
 
@@ -35,6 +37,9 @@ def test_the_demo_runs_in_a_home_of_its_own_and_leaves_no_server(tmp_path):
     assert reopt.evaluate(truth, rescored, verify=True).metrics["AP"] == pytest.approx(
         reported["metrics"]["AP"], abs=1e-5
     )
+    assert "dining table > furniture" in done.stdout
+    suggested = shlex.split(done.stderr.split("To measure that: ")[1].splitlines()[0])
+    assert json.loads(call(*suggested, "--json").stdout)["metrics"]["AP"] > 0.3
     assert not (tmp_path / "home").exists()
     assert not [
         each for each in psutil.process_iter(["cmdline"]) if home in " ".join(each.info["cmdline"] or ())
@@ -65,6 +70,25 @@ def test_run_names_the_labels_that_the_concepts_lack(store, tmp_path, caplog):
     assert "oven" in caplog.text
     assert not concepts["oven"].any()
     assert concepts.loc["cat", "sofa"] > concepts.loc["cat", "bus"]
+
+
+def test_a_map_from_the_graph_is_shown_saved_and_kept_in_the_model(store, tmp_path):
+    write_synthetic(tmp_path)
+    store.import_edges(tmp_path / "facts.csv", "few")
+    files, where = (
+        ["broad-truth.json", "detections.json"],
+        {"cwd": tmp_path, "KGSTORE_HOME": store.server.home},
+    )
+    options = ["--translate", "auto", "--method", "learned", "--no-sizes", "-o", "out"]
+    assert "--labels" in call("reopt", "run", *files, *options, ok=False, **where).stderr
+    assert "kgstore translate" in call("reopt", "fit", *files, *options, ok=False, **where).stderr
+    assert "bus > vehicle" in call("reopt", "run", *files, "--labels", "truth.json", *options, **where).stdout
+    saved = reopt.read_translation(tmp_path / "out/map.csv")
+    pairs = {(each.source, each.target) for each in saved.entries if each.target}
+    assert pairs == {(label, kind) for kind, labels in KINDS.items() for label in labels}
+    call("reopt", "rescore", "detections.json", "--model", "out/model.json", "-o", "broad.json", **where)
+    truth, found = reopt.read_pair(tmp_path / "broad-truth.json", tmp_path / "broad.json")
+    assert reopt.evaluate(truth, found).metrics["AP"] > 0.45
 
 
 def test_exported_matrices_need_no_server_and_a_rerun_keeps_them(tmp_path):

@@ -6,9 +6,12 @@ import re
 import subprocess
 import threading
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from tests.commands import command_line, environment
+from tests.synthetic import fresh
 
 
 @dataclass
@@ -71,3 +74,15 @@ def as_results(detections):
         ],
         "images": [{"id": key, "width": width, "height": height} for key, (width, height) in sizes],
     }
+
+
+def sized(detections):
+    return replace(
+        detections, images=replace(detections.images, sizes=np.tile([640, 480], (len(detections.images), 1)))
+    )
+
+
+def frame(**changes):
+    body = as_results(sized(fresh()[1]).take_images([3]))
+    body["detections"][0] |= changes
+    return body

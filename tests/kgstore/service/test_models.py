@@ -8,17 +8,11 @@ import pytest
 
 from kgstore.service.limits import MAX_BODY_BYTES, MAX_LABELS
 from tests.commands import call
-from tests.kgstore.service.running import as_results, serving
+from tests.kgstore.service.running import as_results, frame, serving, sized
 from tests.synthetic import fitted, fresh, fused, in_file_order, two_detectors
 
 TOKEN = "sixteen-letters-or-more"
 RESCORE = "/models/street/rescore"
-
-
-def sized(detections):
-    return replace(
-        detections, images=replace(detections.images, sizes=np.tile([640, 480], (len(detections.images), 1)))
-    )
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +25,6 @@ def service(tmp_path_factory):
     with serving(folder / "home", *options) as running:
         yield running
     assert not (folder / "home").exists()
-
-
-def frame(**changes):
-    body = as_results(sized(fresh()[1]).take_images([3]))
-    body["detections"][0] |= changes
-    return body
 
 
 @pytest.mark.parametrize("images", [[3], np.arange(400), []], ids=["frame", "batch", "nothing"])
