@@ -1,7 +1,6 @@
 """`run`: gather the knowledge, then fit."""
 
 import logging
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -29,7 +28,8 @@ from reopt.support.wording import some
 
 log = logging.getLogger(__name__)
 
-_LONG_WALK_SECONDS = 30
+SAVED_AS = "reopt-run"
+"""The name of the last run's S in a managed store, which spares the next run its walk."""
 
 
 def run(
@@ -99,15 +99,17 @@ def _concepts(store: Store, labels: Labels, mapping: LabelMap | None, engine: En
     if store.is_new:
         log.info("Going on without ConceptNet. To add it, run `kgstore import conceptnet` once.")
         return []
-    store.database  # noqa: B018  Starting the server is no part of the walk's time.
-    started = time.monotonic()
+    save = SAVED_AS if store.server else None  # A server of the user's own is only read.
     try:
         s = store.export_s(
-            "conceptnet", labels.names, mapping=mapping, allow_missing=True, walk=Walk(engine=engine)
+            "conceptnet",
+            labels.names,
+            mapping=mapping,
+            allow_missing=True,
+            walk=Walk(engine=engine),
+            save=save,
         )
     except NoConceptsError as error:
         log.warning("Going on without ConceptNet. %s", error)
         return []
-    if time.monotonic() - started > _LONG_WALK_SECONDS:
-        log.info("To spare this walk next time, give --s with s/conceptnet.csv from this run's results.")
     return [s] if s.values.any() else []

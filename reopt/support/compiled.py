@@ -37,7 +37,7 @@ def kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """For what only kernels call. It is compiled into them, which is quicker than compiling it alone."""
-    return cast(Function, register_jitable(error_model="numpy")(function))
+    return register_jitable(error_model="numpy")(function)
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES) -> list[Result]:

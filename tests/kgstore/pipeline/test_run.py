@@ -10,6 +10,7 @@ import pytest
 import kgstore
 import reopt
 from kgstore.pipeline.demo import write_synthetic
+from kgstore.pipeline.job import SAVED_AS
 from kgstore.pipeline.scenes import KINDS
 from reopt import Images
 from reopt.data.joining.join import join
@@ -70,6 +71,7 @@ def test_run_names_the_labels_that_the_concepts_lack(store, tmp_path, caplog):
     assert "oven" in caplog.text
     assert not concepts["oven"].any()
     assert concepts.loc["cat", "sofa"] > concepts.loc["cat", "bus"]
+    np.testing.assert_array_equal(store.saved_s(SAVED_AS).values, result.matrices[1].values)
 
 
 def test_a_map_from_the_graph_is_shown_saved_and_kept_in_the_model(store, tmp_path):

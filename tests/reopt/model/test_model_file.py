@@ -59,6 +59,19 @@ def test_models_of_format_1_still_give_the_scores_that_they_gave(name, tmp_path)
         np.testing.assert_allclose(better.score, expected["scores"], atol=1e-5)
 
 
+@pytest.mark.parametrize("name", ["moved", "fused", "translated", "paper"])
+def test_models_of_format_2_still_give_what_they_gave(name):
+    """As above. Two of the images took part in the fits, which `paper` remembers."""
+    folder = STORED / "format-2"
+    expected = json.loads(gzip.decompress((folder / "scores.json.gz").read_bytes()))[name]
+    model = reopt.load_model(folder / f"{name}.json.gz")
+    files = [folder / "bold.json", folder / "shy.json"][: len(model.detectors)]
+    better = model.rescore([reopt.read_detections(file, images=folder / "images.json") for file in files])
+    assert better.names == expected["names"]
+    np.testing.assert_allclose(better.score, expected["scores"], atol=1e-5)
+    np.testing.assert_allclose(better.xywh, expected["xywh"], atol=0.02)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
