@@ -40,9 +40,7 @@ def diagnose(
     ] = None,
     protocol: options.Protocol = None,
     max_dets: options.MaxDets = None,
-    no_check: Annotated[
-        bool, Option("--no-check", help="Apply the model even if the input looks like another detector's.")
-    ] = False,
+    no_check: options.NoCheck = False,
     translate: reading.Translate = None,
     labels: reading.EachLabels = None,
     images: options.ImagesOption = None,
@@ -61,12 +59,8 @@ def diagnose(
             "To set several side by side, use `reopt evaluate`."
         )
     options.check_outputs([report, mistakes], [truth, *detections, model, *(labels or ()), images, translate])
-    loaded = reopt.load_model(model) if model else None
-    if loaded and loaded.method == "none":
-        terminal.say("This model changes no score: its fit showed no gain.")
+    loaded = reading.read_model(model, translate) if model else None
     for_map = bool(loaded and loaded.sources)
-    if for_map and translate:
-        raise SettingError("This model remembers its own map of labels. Leave out --translate.")
     wanted, found = read_measured(
         truth, detections, labels, images, translate, ignore_unknown, for_map=for_map
     )

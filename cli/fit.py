@@ -32,10 +32,7 @@ def fit(
 
     Example: reopt fit truth.json detections.json --move-boxes -o model.json
     """
-    from reopt.support.files import refuse_overwrite, refuse_wrong_kind
-
-    refuse_overwrite(output, [truth, *detections, *given.files])
-    refuse_wrong_kind(output, folder=False)
+    options.check_outputs([output], [truth, *detections, *given.files])
     translation = reading.read_map(given.translate)
     wanted, found = reading.read_labelled(truth, detections, given.labels, given.images, bool(translation))
     result = reopt.fit(wanted, found, translate=translation, **given.for_python())
@@ -77,7 +74,7 @@ def run(
     )
     keep = [*(given.s or ()), *([Path(given.translate)] if given.translate and translation else ())]
     inputs = [truth, *detections, mapping, *(background or ()), *given.files]
-    check_folder(output, inputs, reopt.output_name(found[0], "rescored"), keep)
+    check_folder(output, inputs, reopt.output_name(found[0], "rescored"), keep, bool(given.translate))
     background = background or [truth] * reopt.has_background(truth)
     labels = given.labels[0] if given.labels and not given.translate else None
     with kgstore.connect(uri) as store:

@@ -32,6 +32,9 @@ ImagesOption = Annotated[
 IgnoreUnknown = Annotated[
     bool, Option("--ignore-unknown", help="Leave aside detections of classes or images that are not known.")
 ]
+NoCheck = Annotated[
+    bool, Option("--no-check", help="Apply the model even if the input looks like another detector's.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option("--seed", min=0, max=2**31 - 1, help="The same seed gives the same result.")]
 Protocol = Annotated[

@@ -1,4 +1,4 @@
-"""Reading the files of commands that take several detectors, or a map."""
+"""Reading what commands are given: several detectors' output, a map or a model."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import reopt
+from kgstore_cli import terminal
 from reopt.support.errors import SettingError
 
 if TYPE_CHECKING:
-    from reopt import Detections, Translation, Truth
+    from reopt import Detections, Model, Translation, Truth
 
 DetectionFiles = Annotated[
     list[Path],
@@ -62,6 +63,16 @@ def read_map(option: str | None) -> "Translation | None":
             "map.csv`."
         )
     return reopt.read_translation(option) if option else None
+
+
+def read_model(path: Path, translate: str | None = None) -> "Model":
+    """`--model`, which may not go with this `--translate`."""
+    model = reopt.load_model(path)
+    if model.sources and translate:
+        raise SettingError("This model remembers its own map of labels. Leave out --translate.")
+    if model.method == "none":
+        terminal.say("This model changes no score: its fit showed no gain.")
+    return model
 
 
 def read_labelled(

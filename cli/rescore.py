@@ -30,9 +30,7 @@ def rescore(
     translate: reading.Translate = None,
     rules: rule_options.RulesFile = None,
     scene: rule_options.Scenes = None,
-    no_check: Annotated[
-        bool, Option("--no-check", help="Apply the model even if the input looks like another detector's.")
-    ] = False,
+    no_check: options.NoCheck = False,
     s: Annotated[
         list[Path] | None, Option("--s", metavar="S.csv", help="Apply the papers' update with this S.")
     ] = None,
@@ -69,6 +67,7 @@ def rescore(
 
     Example: reopt rescore new.json --model model.json --images pictures -o better.json
     """
+    from reopt.model.chain import Chain
     from reopt.support.files import refuse_overwrite
 
     settings = {
@@ -82,9 +81,7 @@ def rescore(
         "keep": keep,
         "threshold": threshold,
     }
-    from reopt.model.chain import Chain
-
-    loaded = _load(model) if model else None
+    loaded = reading.read_model(model, translate) if model else None
     steps = _steps(
         loaded,
         s or [],
@@ -148,8 +145,6 @@ def _steps(
     translation = reading.read_map(translate)
     steps: list[Step] = [Translating(translation)] if translation else []
     if model:
-        if translation and model.sources:
-            raise SettingError("This model remembers its own map of labels. Leave out --translate.")
         return (*steps, Applying(model, not no_check, rules))
     if s and "epsilon" not in settings:
         raise SettingError(
@@ -158,13 +153,6 @@ def _steps(
         )
     steps += [reopt.Update(reopt.read_similarity(path), **settings) for path in s]
     return (*steps, Ruling(rules)) if rules else tuple(steps)
-
-
-def _load(path: Path) -> "Model":
-    model = reopt.load_model(path)
-    if model.method == "none":
-        terminal.say("This model changes no score: its fit showed no gain.")
-    return model
 
 
 def explain(
@@ -192,7 +180,7 @@ def explain(
     if obeyed and not model:
         rows = reopt.explain_rules(found[0], obeyed, image, ignore_unknown)
     elif model:
-        rows = _load(model).explain(found, image, ignore_unknown, rules=obeyed)
+        rows = reading.read_model(model).explain(found, image, ignore_unknown, rules=obeyed)
     if as_json:
         print(json.dumps([asdict(row) for row in rows], indent=2))
         return

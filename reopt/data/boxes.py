@@ -124,6 +124,16 @@ class Boxes:
         rows, offsets = rows_of(self.offsets, chosen)
         return replace(self, images=self.images.take(chosen), offsets=offsets, **self._columns(rows))
 
+    def on_images(self, images: Images, found: Ints) -> Self:
+        """The rows on another list of images, where its own stand at `found`. One at -1 must have no row."""
+        known = np.flatnonzero(found >= 0)
+        offsets = np.zeros(len(images) + 1, np.int64)
+        offsets[found[known] + 1] = np.diff(self.offsets)[known]
+        ordered = (
+            self.take_images(known[np.argsort(found[known])]) if (np.diff(found[known]) < 0).any() else self
+        )
+        return replace(ordered, images=images, offsets=offsets.cumsum())
+
     def _columns(self, rows: Ints) -> dict[str, Any]:
         columns = ((name, getattr(self, name)) for name in self.COLUMNS)
         taken = {name: frozen(column.take(rows, axis=0)) for name, column in columns if column is not None}

@@ -64,6 +64,4 @@ def _placed(part: Detections, images: Images, found: Ints) -> Detections:
         return part
     if len(found) == len(images) == 1:
         return replace(part, images=images)
-    counts = np.zeros(len(images) + 1, np.int64)
-    counts[found + 1] = np.diff(part.offsets)
-    return replace(part.take_images(np.argsort(found)), images=images, offsets=counts.cumsum())
+    return part.on_images(images, found)

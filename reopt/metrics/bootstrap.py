@@ -9,7 +9,7 @@ from reopt.data.images import Images
 from reopt.support.arrays import Bools, Floats, Ints
 from reopt.support.errors import SettingError
 
-FEWEST_SCENES = 5
+FEWEST_TO_RESAMPLE = 5
 """With fewer, resampling cannot show how much scenes differ."""
 _UNDRAWN = 3
 """Drawing this many fewer scenes than there are widens an interval about as Student's t would."""
@@ -79,7 +79,7 @@ def draw_images(
     _, scene, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     counts = np.zeros((1 + resamples, len(sizes)), np.uint8)
     counts[0] = 1
-    if (worth := effective_scenes(keys)) >= FEWEST_SCENES:
+    if (worth := effective_scenes(keys)) >= FEWEST_TO_RESAMPLE:
         random, drawn = np.random.default_rng(seed), round(len(sizes) * (1 - _UNDRAWN / worth))
         for resample in counts[1:]:
             resample[:] = np.bincount(random.integers(len(sizes), size=drawn), minlength=len(sizes))

@@ -1,5 +1,6 @@
 """The folder that `reopt run` writes."""
 
+import hashlib
 import logging
 import re
 from collections.abc import Iterable, Mapping
@@ -28,7 +29,11 @@ _BEGUN = ".reopt-run"
 
 
 def check_folder(
-    folder: AnyPath, inputs: Iterable[AnyPath | None], rescored: str, keep: Iterable[AnyPath] = ()
+    folder: AnyPath,
+    inputs: Iterable[AnyPath | None],
+    rescored: str,
+    keep: Iterable[AnyPath] = (),
+    with_map: bool = False,
 ) -> None:
     """Raise, before any long work, if the results would replace an input, or any file that no run wrote."""
     folder, inputs, kept = Path(folder), list(inputs), {Path(path).resolve() for path in keep}
@@ -37,12 +42,28 @@ def check_folder(
         refuse_overwrite(folder / name, inputs)
     strangers = [folder / name for name in _MARKS if (folder / name).exists() and not _is_ours(folder / name)]
     if not any((folder / name).exists() for name in ("metrics.json", _BEGUN)):
-        ours = [folder / "map.csv", folder / rescored, *folder.glob("s/*.csv")]
+        ours = [folder / rescored, *folder.glob("s/*.csv")]
         strangers += [path for path in ours if path.exists() and path.resolve() not in kept]
     if strangers:
         raise InputError(
             strangers[0], "is not from an earlier run, and could be replaced. Choose another folder with -o."
         )
+    old_map = folder / "map.csv"
+    if with_map and old_map.exists() and old_map.resolve() not in kept and not _is_last_runs_map(old_map):
+        problem = "is not as an earlier run wrote it, and would be replaced."
+        raise InputError(old_map, f"{problem} Move it, or choose another folder with -o.")
+
+
+def _is_last_runs_map(path: Path) -> bool:
+    """People edit maps, so only one that is still as the last run wrote it is ours to replace."""
+    try:
+        return _digest(path).encode() in path.with_name("metrics.json").read_bytes()
+    except OSError:
+        return False
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def _is_ours(path: Path) -> bool:
@@ -70,7 +91,9 @@ def save_run(
 
     folder, keep = Path(folder), [Path(path).resolve() for path in keep]
     rescored = folder / output_name(result.rescored, "rescored")
-    check_folder(folder, [result.truth.origin, result.rescored.origin], rescored.name, keep)
+    check_folder(
+        folder, [result.truth.origin, result.rescored.origin], rescored.name, keep, bool(result.translation)
+    )
     write_bytes(folder / _BEGUN, b"")
     # The likeliest refusal comes first, so that it leaves an earlier run's results whole.
     write_detections(result.rescored, rescored)
@@ -78,13 +101,14 @@ def save_run(
     for path, s in matrices.items():
         if path.resolve() not in keep:
             write_similarity(s, path)
-    written = {rescored, *matrices}
+    written, figures = {rescored, *matrices}, result.to_dict()
     if result.translation:
         written.add(folder / "map.csv")
         if (folder / "map.csv").resolve() not in keep:
             write_translation(result.translation, folder / "map.csv")
+            figures["map_sha256"] = _digest(folder / "map.csv")
     result.model.save(folder / "model.json")
-    write_bytes(folder / "metrics.json", msgspec.json.format(msgspec.json.encode(result.to_dict())) + b"\n")
+    write_bytes(folder / "metrics.json", msgspec.json.format(msgspec.json.encode(figures)) + b"\n")
     (folder / _BEGUN).unlink()
     command = command or "reopt rescore NEW_DETECTIONS --model model.json -o OUT"
     write_report(result, folder / "report.html", command=command, inputs=inputs, graph=result.graph)

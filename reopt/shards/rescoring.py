@@ -22,6 +22,7 @@ from reopt.shards.job import Finished, Job, Rescorer, image_hashes
 from reopt.support.errors import InputError
 from reopt.support.files import AnyPath, refuse_overwrite
 from reopt.support.progress import progress
+from reopt.support.wording import counted
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,7 @@ class ShardSummary:
 
     def __str__(self) -> str:
         reused = f" ({self.reused:,} done before)" if self.reused else ""
-        shards = "1 shard" if self.shards == 1 else f"{self.shards:,} shards"
-        return f"{self.boxes:,} boxes on {self.images:,} images, in {shards}{reused}"
+        return f"{self.boxes:,} boxes on {self.images:,} images, in {counted(self.shards, 'shard')}{reused}"
 
 
 def rescore_shards(

@@ -162,7 +162,7 @@ def join(
         probabilities = _columns(joined, position, len(labels))
         joined = replace(joined, labels=labels, label=position[joined.label], probabilities=probabilities)
     if found is not None and images is not None:
-        joined = _on_images(joined, images, found)
+        joined = joined.on_images(images, found)
     return Joined(joined, aside, original)
 
 
@@ -219,19 +219,6 @@ def _relabelled(detections: Detections, labels: Labels) -> Detections:
         return detections
     probabilities = _columns(detections, np.arange(len(detections.labels)), len(labels))
     return replace(detections, labels=labels, probabilities=probabilities)
-
-
-def _on_images(detections: Detections, images: Images, found: Ints) -> Detections:
-    known = np.flatnonzero(found >= 0)
-    if (np.diff(found[known]) < 0).any():
-        known = known[np.argsort(found[known])]
-        detections = detections.take_images(known)
-        counts = np.diff(detections.offsets)
-    else:
-        counts = np.diff(detections.offsets)[known]
-    offsets = np.zeros(len(images) + 1, np.int64)
-    offsets[found[known] + 1] = counts
-    return replace(detections, images=images, offsets=offsets.cumsum())
 
 
 def _unknown_images(detections: Detections, rows: Bools, images: Images | None, owner: str) -> InputError:

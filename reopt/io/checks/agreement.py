@@ -67,7 +67,7 @@ class _Pairs:
         return np.asarray((best >= _SAME_BOX) + 2 * (best >= _VERY_CLOSE))
 
 
-class Comparison:
+class BesideTruth:
     """A file of detections beside the truth. `found` is each of its images' position there, or -1."""
 
     def __init__(self, truth: Truth, parsed: Parsed, score: Floats, images: Images, origin: str) -> None:

@@ -9,7 +9,7 @@ from reopt.data.builtin_labels import COCO
 from reopt.data.joining.classes import class_positions, completed, has_ids
 from reopt.data.labels import Labels, Numbering
 from reopt.data.names import positions
-from reopt.io.checks.agreement import Comparison, far_better
+from reopt.io.checks.agreement import BesideTruth, far_better
 from reopt.support.arrays import Ints
 from reopt.support.errors import InputError
 
@@ -23,12 +23,12 @@ _CURES = {
 }
 
 
-def better_numbering(comparison: Comparison, given: Labels | None, *, may_differ: bool) -> Labels | None:
+def better_numbering(beside: BesideTruth, given: Labels | None, *, may_differ: bool) -> Labels | None:
     """The classes under other ids, if the boxes show that the file means those. None if it is as it seems.
 
     Unless the file `may_differ` from the list that it was read with, such a finding is an error.
     """
-    truth, own, origin = comparison.truth, comparison.parsed.labels, comparison.origin
+    truth, own, origin = beside.truth, beside.parsed.labels, beside.origin
     listed = own if own.numbering is Numbering.LISTED else given or truth.labels
     if own.numbering in (Numbering.NAMES, Numbering.NAMES_AND_IDS) or not has_ids(listed):
         return None
@@ -38,8 +38,8 @@ def better_numbering(comparison: Comparison, given: Labels | None, *, may_differ
         listed = labels.take(range(len(listed)))  # Without the ids that it lacks, which come last.
     except InputError:  # It will be raised again if no numbering is found.
         as_read = np.full(len(own), -1)
-    label, right = comparison.hits()
-    used = np.bincount(comparison.parsed.label, minlength=len(own)) > 0
+    label, right = beside.hits()
+    used = np.bincount(beside.parsed.label, minlength=len(own)) > 0
     impossible = (as_read[used] < 0).any() or not np.isin(as_read[used], truth.label).any()
     readings = [
         (reading, other, _in_truth(own, other, listed, truth.labels))

@@ -13,7 +13,7 @@ from reopt.data.joining.images import described_by, match_images
 from reopt.data.joining.join import with_labels
 from reopt.data.labels import Labels, Numbering
 from reopt.data.truth import Truth
-from reopt.io.checks.agreement import Comparison
+from reopt.io.checks.agreement import BesideTruth
 from reopt.io.checks.boxes import check_boxes, refuse_track_ids, unknown_size
 from reopt.io.checks.numbering import better_numbering
 from reopt.io.parsed import Parsed, Source
@@ -54,12 +54,12 @@ def as_detections(
         found = match_images(images, given, origin)
         images, needed = described_by(images, given, found, rename=True), found >= 0
     if truth is not None:
-        comparison = Comparison(truth, parsed, score, images, origin)
-        images = described_by(images, truth.images, comparison.found, rename=True)
-        order = np.argsort(comparison.found, kind="stable")  # So that joining to the truth moves no row.
-        needed = comparison.found >= 0
+        beside = BesideTruth(truth, parsed, score, images, origin)
+        images = described_by(images, truth.images, beside.found, rename=True)
+        order = np.argsort(beside.found, kind="stable")  # So that joining to the truth moves no row.
+        needed = beside.found >= 0
         if same_classes and (
-            better := better_numbering(comparison, labels, may_differ=labels is None or either_way)
+            better := better_numbering(beside, labels, may_differ=labels is None or either_way)
         ):
             own, known = replace(own, numbering=Numbering.IDS), better
     elif either_way and labels is not None and _counts_from_one(path, parsed, labels):

@@ -117,6 +117,6 @@ def _plain(column: pa.ChunkedArray) -> pa.Array:
     return column.combine_chunks()
 
 
-def as_text(value: Any) -> str | None:
+def as_json_text(value: Any) -> str | None:
     """A value for a column that can hold only text: JSON, unless it is text already."""
     return value if value is None or isinstance(value, str) else msgspec.json.encode(value).decode()

@@ -13,7 +13,7 @@ from reopt.data.images import Images
 from reopt.io.output import Output
 from reopt.io.parsed import Parsed
 from reopt.io.registry import suffix_of
-from reopt.io.tables.arrow_table import ArrowTable, as_text
+from reopt.io.tables.arrow_table import ArrowTable, as_json_text
 from reopt.io.tables.box_table import parse_table
 from reopt.io.tables.open_images import in_own_units
 from reopt.io.tables.records import rewrite as rewrite
@@ -123,7 +123,7 @@ class _CsvTable(ArrowTable):
     def _cell(self, value: Any) -> str:
         if isinstance(value, float) and self.decimal_comma:
             return str(value).replace(".", ",")
-        return safe_cell(value) if isinstance(value, str) else as_text(value) or ""
+        return safe_cell(value) if isinstance(value, str) else as_json_text(value) or ""
 
 
 def _blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -150,7 +150,7 @@ def read_detections(path: Path, images: Images | None) -> Parsed:
 def write(output: Output) -> bytes:
     columns = output.columns(flat=True)
     cells = (
-        [as_text(cell) if isinstance(cell, list | dict) else cell for cell in column]
+        [as_json_text(cell) if isinstance(cell, list | dict) else cell for cell in column]
         for column in columns.values()
     )
     return to_csv(

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from reopt.data.images import Images
 from reopt.io.output import Output
 from reopt.io.parsed import Parsed
-from reopt.io.tables.arrow_table import ArrowTable, as_text
+from reopt.io.tables.arrow_table import ArrowTable, as_json_text
 from reopt.io.tables.box_table import parse_table
 from reopt.io.tables.records import rewrite as rewrite
 from reopt.io.tables.table import Changes
@@ -56,7 +56,7 @@ def _column(values: list[Any]) -> pa.Array:
             return column
     except (pa.ArrowException, OverflowError):
         pass
-    return pa.array(list(map(as_text, values)))
+    return pa.array(list(map(as_json_text, values)))
 
 
 def read_truth(path: Path, images: Images | None) -> Parsed:

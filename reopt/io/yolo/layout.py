@@ -11,7 +11,7 @@ from reopt.data.joining.images import PICTURE
 from reopt.data.labels import Labels
 from reopt.io.folders import files_under, mention_pictureless, pictures_under
 from reopt.io.label_files import read_labels
-from reopt.io.yolo.settings import Settings, find_settings
+from reopt.io.yolo.settings import DatasetFile, find_settings
 from reopt.support.errors import InputError
 from reopt.support.files import read_text
 
@@ -51,7 +51,7 @@ def paired_layout(layout: Layout) -> Layout:
     return paired if paired.files else layout
 
 
-def split_layout(settings: Settings, split: str) -> Layout:
+def split_layout(settings: DatasetFile, split: str) -> Layout:
     """One split of a dataset: the pictures in its folders and lists, and their label files."""
     parts: list[tuple[Path, list[str]]] = []
     for entry in settings.splits[split]:
@@ -87,7 +87,7 @@ def declared_around(folder: Path, *, above: bool) -> tuple[Labels | None, int | 
     return None, None
 
 
-def _located(settings: Settings, entry: str) -> Path:
+def _located(settings: DatasetFile, entry: str) -> Path:
     """Ultralytics looks below its own datasets folder; here the settings' own folder stands in for that."""
     home = settings.file.absolute().parent
     for base in (home / settings.root, home, home.parent / settings.root, Path(settings.root).absolute()):
@@ -102,7 +102,7 @@ def _located(settings: Settings, entry: str) -> Path:
     )
 
 
-def _listed(file: Path, settings: Settings) -> Iterator[tuple[Path, list[str]]]:
+def _listed(file: Path, settings: DatasetFile) -> Iterator[tuple[Path, list[str]]]:
     """A list's pictures by folder. It may have been made elsewhere, so paths may lose their first folders."""
     lines = (line.strip().replace("\\", "/") for line in read_text(file).splitlines())
     paths = sorted(line.rpartition("/")[::2] for line in lines if PICTURE.search(line) and "\0" not in line)

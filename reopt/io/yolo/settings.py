@@ -16,7 +16,7 @@ from reopt.support.limits import MAX_NESTING, MAX_SETTINGS_BYTES, refuse_many_la
 
 
 @dataclass(frozen=True)
-class Settings:
+class DatasetFile:
     """What a dataset declares."""
 
     file: Path
@@ -28,7 +28,7 @@ class Settings:
     """How many numbers a line has for them."""
 
 
-def find_settings(path: Path) -> Settings | None:
+def find_settings(path: Path) -> DatasetFile | None:
     """The settings that a path stands for: the file itself, or the only one at the top of a folder."""
     if path.is_dir():
         found = [file for file in sorted(path.glob("*.y*ml")) if {"names", "nc"} & _read_yaml(file).keys()]
@@ -63,7 +63,7 @@ def find_settings(path: Path) -> Settings | None:
         math.prod(whole_id(part, path, "`kpt_shape`") for part in shape) if isinstance(shape, list) else None
     )
     root = str(values.get("path", "")).replace("\\", "/")
-    return Settings(
+    return DatasetFile(
         path,
         root,
         {split: entries for split, entries in splits.items() if entries},

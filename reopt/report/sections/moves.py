@@ -45,9 +45,8 @@ def moves_part(paired: Paired) -> Moves | None:
     before, after, partner = paired
     found = [np.full(len(each.detections) + 1, -1) for each in (before, after)]
     for its_objects, matches in zip(found, (before, after), strict=True):
-        its_objects[matches.found_by] = np.arange(
-            len(matches.truth)
-        )  # Objects that none found land past the end.
+        # Objects that no row found land past the end.
+        its_objects[matches.found_by] = np.arange(len(matches.truth))
     objects = np.where(found[1][:-1] >= 0, found[1][:-1], found[0][partner])
     new = np.flatnonzero((partner >= 0) & (objects >= 0))
     was, now = before.detections[partner[new]], after.detections[new]

@@ -15,7 +15,7 @@ from kgstore.pipeline.scenes import KINDS
 from reopt import Images
 from reopt.data.joining.join import join
 from tests.commands import call, command_line, run
-from tests.synthetic import fitted, frequency, in_file_order, pair, write_scenes
+from tests.synthetic import broad_map, fitted, frequency, in_file_order, pair, write_scenes
 
 
 def renamed(truth):
@@ -138,6 +138,18 @@ def test_another_tools_file_is_never_replaced(tmp_path, name):
     with pytest.raises(reopt.InputError, match=f"{name}: is not from an earlier run"):
         reopt.save_run(fitted(), tmp_path)
     assert [path.read_text() for path in tmp_path.rglob("*.*")] == ['{"iteration": 19, "loss": 0.4}']
+
+
+def test_a_map_is_replaced_only_while_it_is_as_a_run_wrote_it(tmp_path):
+    result, saved = replace(fitted(), translation=broad_map()), tmp_path / "map.csv"
+    for _ in range(2):
+        reopt.save_run(result, tmp_path)
+    saved.write_text(edited := saved.read_text() + "cup,furniture\n")
+    with pytest.raises(reopt.InputError, match=r"map\.csv: is not as an earlier run wrote it"):
+        reopt.save_run(result, tmp_path)
+    reopt.save_run(result, tmp_path, keep=[saved])
+    reopt.save_run(fitted(), tmp_path)
+    assert saved.read_text() == edited
 
 
 def test_a_real_detector_gains_and_pycocotools_agrees(data):
