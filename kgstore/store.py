@@ -379,7 +379,7 @@ def _to_drop(name: str, view: View, matrices: list[str]) -> tuple[str, bool]:
         return rest, prefix == "s"
     raise NotFoundError(
         f"The store has no import {name!r}, and no such saved S. "
-        f"It has: {', '.join([*view.served, *matrices]) or 'none'}."
+        f"It has: {', '.join([*view.served, *(f's/{each}' for each in matrices)]) or 'none'}."
     )
 
 

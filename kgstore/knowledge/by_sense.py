@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from kgstore.db.database import Database
 from kgstore.db.runs import View
@@ -22,6 +23,38 @@ _MOST_LEADING_BACK = 1 / 4
 """A synonym whose facts lead back to the label's ambiguous word would only bring all of that word's along."""
 
 
+class _Case(NamedTuple):
+    """A label whose concept its sense may change."""
+
+    named: ConceptMatch
+    synonyms: dict[str, int]
+    """Those that are concepts, with their ids."""
+    sense: Sense
+    is_plain: bool
+    """Whether its name is a concept, and nobody has said that the word is ambiguous."""
+
+    def options(self, company: Company) -> list[ConceptMatch] | None:
+        """The concepts that would do, the best first. None if the name stands."""
+        name = self.named.concept
+        share = company.share(name, self.sense) if name else 0.0
+        fitting = [
+            word
+            for word in sorted(self.synonyms, key=company.weight, reverse=True)
+            if company.share(word, self.sense) >= _AS_SYNONYM
+            and company.leads_to(word, name) <= _MOST_LEADING_BACK
+        ]
+        if name and self.is_plain:
+            # A rare word, such as `red hot` for `hot dog`, knows less of the thing than the ambiguous one.
+            fitting = [word for word in fitting if company.weight(word) >= share * company.weight(name)]
+            # Users write their facts about their labels, whatever else the words may mean.
+            if share >= _AS_OWN_NAME or name in company.with_own_facts or not fitting:
+                return None
+        others = [
+            replace(self.named, concept=word, how=SYNONYM, node=self.synonyms[word]) for word in fitting
+        ]
+        return [self.named] * (share >= _AS_NOUN) + others
+
+
 def matches(
     concepts: Concepts, labels: Sequence[Label], mapping: LabelMap | None = None
 ) -> tuple[list[ConceptMatch], list[Meaning]]:
@@ -39,15 +72,20 @@ def matches(
         if meaning.sense and not (meaning.modifier or said[at].concept)
     }
     synonyms = {at: _synonyms(meant[at], sense) for at, sense in senses.items()}
-    words = {word for at in senses for word in (by_name[at].concept, *synonyms[at]) if word}
-    nodes = concepts.nodes(words)
-    company = Company(taxonomy, words & nodes.keys())
-    options = {}
-    for at in senses:
-        known = [word for word in synonyms[at] if word in nodes and word != by_name[at].concept]
-        others = [replace(by_name[at], concept=word, how=SYNONYM, node=nodes[word]) for word in known]
-        if (its := _options(by_name[at], others, meant[at], bool(said[at].sense), company)) is not None:
-            options[at] = its
+    nodes = concepts.nodes(word for its in synonyms.values() for word in its)
+    cases = {}
+    for at, sense in senses.items():
+        named = by_name[at]
+        others = {word: nodes[word] for word in synonyms[at] if word in nodes and word != named.concept}
+        is_plain = bool(named.concept) and not (said[at].sense or named.how.startswith(WITHOUT_QUALIFIER))
+        # Where facts and a guessed sense disagree, the guess may be what is wrong: `glasses` is no plural.
+        is_sure = not meant[at].doubt and named.concept in sense.names
+        if not is_plain or (is_sure and others):
+            cases[at] = _Case(named, others, sense, is_plain)
+    company = Company(
+        taxonomy, {word for case in cases.values() for word in (case.named.concept, *case.synonyms) if word}
+    )
+    options = {at: its for at, case in cases.items() if (its := case.options(company)) is not None}
     return _shared_out(by_name, options, meant, company), meant
 
 
@@ -55,33 +93,6 @@ def _synonyms(meaning: Meaning, sense: Sense) -> list[str]:
     """Those that the vocabulary gives, and the words of a sense that is sure enough."""
     sure = meaning.chance_of_thing(sense) >= SURE_ENOUGH
     return list(dict.fromkeys([*sense.names * sure, *map(normalise, meaning.label.synonyms)]))
-
-
-def _options(
-    named: ConceptMatch, synonyms: list[ConceptMatch], meaning: Meaning, is_stated: bool, company: Company
-) -> list[ConceptMatch] | None:
-    """The concepts that would do, the best first. None if the name stands."""
-
-    def share(match: ConceptMatch) -> float:
-        return company.share(match.concept, meaning.sense) if match.concept and meaning.sense else 0.0
-
-    fitting = [
-        match
-        for match in synonyms
-        if share(match) >= _AS_SYNONYM
-        and company.leads_to(match.concept or "", named.concept) <= _MOST_LEADING_BACK
-    ]
-    fitting.sort(key=lambda match: -company.weight(match.concept or ""))
-    if not named.concept or is_stated or named.how.startswith(WITHOUT_QUALIFIER):
-        return [named] * (share(named) >= _AS_NOUN) + fitting
-    # Where facts and a guessed sense disagree, the guess may be what is wrong, as for `glasses` as a plural.
-    is_sure = not meaning.doubt and meaning.sense and named.concept in meaning.sense.names
-    # Users write their facts about their labels, whatever else the words may mean.
-    if not is_sure or named.concept in company.with_own_facts or share(named) >= _AS_OWN_NAME:
-        return None
-    # A rare word, such as `red hot` for `hot dog`, knows less of the thing than the ambiguous one.
-    known = share(named) * company.weight(named.concept)
-    return [match for match in fitting if company.weight(match.concept or "") >= known] or None
 
 
 def _shared_out(

@@ -8,6 +8,14 @@ import pytest
 
 from tests.commands import command_line, environment
 from tests.kgstore.samples import HOUSE, dump_file, forget
+from tests.kgstore.small_wordnet import SENSES, write_wordnet
+
+AMBIGUOUS = """
+bow | artifact | club | a weapon that shoots arrows
+bow | artifact | container | a decorative knot of ribbon
+tie necktie | artifact | container | a strip of cloth around the neck
+tie | act | turn | an equal score
+"""
 
 
 @pytest.fixture
@@ -21,6 +29,16 @@ def fresh(session_store):
 def house(store, tmp_path):
     """The store, with a dozen synthetic facts imported as the dump."""
     store.import_conceptnet(dump_file(tmp_path / "house.csv", HOUSE))
+    return store
+
+
+@pytest.fixture
+def wordnet(store, tmp_path):
+    """The store, with a synthetic WordNet that has a few more words of several senses."""
+    senses = SENSES.replace(
+        "| animal | animal | a flying", "chiropteran flittermouse | animal | animal | a flying"
+    )
+    store.import_wordnet(write_wordnet(tmp_path / "wordnet", senses + AMBIGUOUS.lstrip()))
     return store
 
 
