@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -163,11 +164,15 @@ def _dataset_counts(view: View, names: Sequence[str]) -> list[Counts]:
 
 def _of_facts(view: View, labels: Sequence[Label], request: Request) -> OfFacts:
     concepts = Concepts(view)
-    matches = by_sense.matches(concepts, labels, request.mapping)[0]
+    aliases = concepts.aliases
     concepts.require_any()
+    with ThreadPoolExecutor(1) as meanwhile:
+        # Choosing senses takes about as long as reading the facts. Names alone take no time.
+        reading = meanwhile.submit(read_edges, view, aliases) if view.wordnet else None
+        matches, _ = by_sense.matches(concepts, labels, request.mapping)
     if not request.allow_missing and any(match.concept is None for match in matches):
         raise _unknown(concepts, matches)
-    return OfFacts(matches, read_edges(view, concepts.aliases), request.walk)
+    return OfFacts(matches, reading.result() if reading else read_edges(view, aliases), request.walk)
 
 
 def _unknown(concepts: Concepts, matches: list[ConceptMatch]) -> MissingLabelsError:
