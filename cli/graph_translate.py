@@ -72,11 +72,14 @@ def prompts(
 
 
 def _check(output: Path | None, inputs: list[str | Path | None]) -> None:
+    from reopt.io.tables.translation import SUFFIXES
     from reopt.support.files import refuse_overwrite, refuse_wrong_kind
 
     if output:
         refuse_wrong_kind(output, folder=False)
         refuse_overwrite(output, inputs)
+        if output.suffix.lower() not in SUFFIXES:
+            raise reopt.SettingError(f"A map is a CSV file. Give --output {output.with_suffix('.csv')}.")
 
 
 def _deliver(translation: "Translation", output: Path | None) -> None:

@@ -15,6 +15,7 @@ _PLURALS = (
     *(("people", "person"), ("men", "man"), ("children", "child"), ("oxen", "ox")),
     *(("mice", "mouse"), ("geese", "goose"), ("teeth", "tooth"), ("feet", "foot")),
 )
+_ENDINGS = tuple(many for many, _ in _PLURALS)
 
 
 def normalise(name: str) -> str:
@@ -32,8 +33,10 @@ def singulars(name: str) -> list[str]:
     >>> singulars("knives"), singulars("field_mice"), singulars("glass"), singulars("bus")
     (['knif', 'knife', 'knive', 'kniv'], ['field_mouse'], [], [])
     """
+    if not name.endswith(_ENDINGS) or name.endswith("ss"):
+        return []
     forms = (name.removesuffix(many) + one for many, one in _PLURALS if name.endswith(many))
-    return [] if name.endswith("ss") else [form for form in forms if len(form) > 2 or form in ("ox", "tv")]
+    return [form for form in forms if len(form) > 2 or form in ("ox", "tv")]
 
 
 @cache

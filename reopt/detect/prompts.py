@@ -39,13 +39,19 @@ class Prompts:
         """
         rows = np.arange(len(xywh))
         same = iou(box_at(xywh, rows[:, None]), box_at(xywh, rows)) > _SAME_OBJECT
-        kept = {(box, self._names[at]) for box, at in _best_objects(scores[:, self._names], same)}
+        pairs = [(box, self._names[at]) for box, at in _best_objects(scores[:, self._names], same)]
         if self._words_of:
             by_label = np.column_stack([scores[:, words].max(axis=1) for words in self._words_of])
             for box, label in _best_objects(by_label, same):
                 words = self._words_of[label]
-                kept.update((box, words[at]) for at in np.argsort(-scores[box, words])[:_WORDS_AN_OBJECT])
-        boxes, labels = np.array(sorted(kept, key=lambda pair: (-scores[pair], pair))).T
+                pairs += [(box, words[at]) for at in np.argsort(-scores[box, words])[:_WORDS_AN_OBJECT]]
+        # A word gets one box on an object: whoever reads the rows takes two for two objects.
+        kept, taken = [], np.zeros(scores.shape, bool)
+        for box, word in sorted(set(pairs), key=lambda pair: (-scores[pair], pair)):
+            if not taken[box, word]:
+                kept.append((box, word))
+                taken[same[box], word] = True
+        boxes, labels = np.array(kept).T
         return Found(xywh[boxes], scores[boxes, labels], labels)
 
 

@@ -73,6 +73,12 @@ def test_an_input_is_never_written_over(typed, files):
     assert (files / "truth.json").read_bytes() == before
 
 
+def test_a_map_is_a_csv_file_and_no_list_of_labels(typed, files):
+    assert "--output map.csv" in typed("prompts truth.json -o map.json", ok=False).stderr
+    (files / "map.csv").write_text("from,to\nbeagle,animal\n")
+    assert "is a map" in typed("translate map.csv voc", ok=False).stderr
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

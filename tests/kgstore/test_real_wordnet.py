@@ -83,12 +83,13 @@ def test_cocos_classes_fall_into_broad_ones(wordnet):
 
 
 def test_compounds_join_by_their_parts(wordnet):
-    source = ["stop sign", "tennis ball", "meatball", "tennis racket", "hot dog"]
-    found = by_target(wordnet.translate(source, ["sign", "sports ball", "sports equipment", "dog"]))
+    source = ["stop sign", "tennis ball", "meatball", "tennis racket", "hot dog", "dining table"]
+    found = by_target(wordnet.translate(source, ["sign", "sports ball", "sports equipment", "dog", "table"]))
     assert found == {
         "sign": {"stop sign"},
         "sports ball": {"tennis ball"},
         "sports equipment": {"tennis racket"},
+        "table": {"dining table"},
         "": {"meatball", "hot dog"},
     }
 

@@ -34,13 +34,22 @@ class Join(NamedTuple):
         return self.how.startswith("kind")
 
 
-def _other_gear(taxonomy: Taxonomy, meaning: Meaning) -> list[Sense]:
+def _other_gear(meaning: Meaning) -> list[str]:
     """WordNet keeps `electronic device` apart from `electronic equipment`, and few people do."""
     field, _, noun = meaning.sense.names[0].rpartition("_") if meaning.sense else ("", "", "")
     if meaning.modifier or not field or noun not in _GEAR:
         return []
-    usages = taxonomy.usages(f"{field}_{other}" for other in _GEAR if other != noun)
-    return [usages[word][0].sense for word in sorted(usages)]
+    return [f"{field}_{other}" for other in _GEAR if other != noun]
+
+
+def _unexplained(source: Meaning, route: Route, modifier: str) -> tuple[frozenset[str], list[str]]:
+    """The stems of a modifier that nothing along a route says, and the words that might be kinds of those."""
+    below = [step.node for step in route.steps()[:-1] if isinstance(step.node, Sense)]
+    own = f"{source.modifier} {source.qualifier}"
+    if not (lacking := stems(modifier) - stems(own).union(*map(text_of, below))):
+        return lacking, []
+    text = " ".join([own, *(f"{' '.join(sense.words)} {sense.definition}" for sense in below)])
+    return lacking, [form for word in content_words(text) for form in (word, *singulars(word))]
 
 
 class Targets:
@@ -49,26 +58,47 @@ class Targets:
     def __init__(self, taxonomy: Taxonomy, hierarchy: Hierarchy, meanings: Sequence[Meaning]) -> None:
         self._taxonomy, self._hierarchy, self.meanings = taxonomy, hierarchy, meanings
         self._at: dict[Node, list[int]] = defaultdict(list)
+        gear = taxonomy.first_senses(word for meaning in meanings for word in _other_gear(meaning))
+        self._with_senses: dict[frozenset[Sense], list[int]] = defaultdict(list)
         for at, meaning in enumerate(meanings):
+            if not meaning.modifier:
+                self._with_senses[frozenset(meaning.chances)].append(at)
             nodes: list[Node] = [meaning.term, *meaning.thing] if meaning.term else [*meaning.thing]
-            for node in (*nodes, *_other_gear(taxonomy, meaning)):
+            for node in (*nodes, *(gear[word] for word in _other_gear(meaning) if word in gear)):
                 self._at[node].append(at)
 
-    def joins(self, source: Meaning) -> list[Join]:
-        """Every label that it may be, or be a kind of. A kind counts only if its chance is `SURE_ENOUGH`."""
-        starts: list[tuple[Node, float]] = [(source.term, 1.0)] if source.term else []
-        starts += [(sense, source.chance_of_thing(sense)) for sense in source.possible]
-        routes = [self._hierarchy.above(start, own_sense=isinstance(start, Sense)) for start, _ in starts]
+    def joins(self, sources: Sequence[Meaning]) -> list[list[Join]]:
+        """For each, every label that it may be, or be a kind of. It counts if its chance is `SURE_ENOUGH`."""
+        # One look-up for all that `_fits` will ask about.
+        self._taxonomy.first_senses(
+            word
+            for source in sources
+            for routes in self._routes(source).values()
+            for at, route in self._reached(routes)
+            if (modifier := self.meanings[at].modifier)
+            for word in _unexplained(source, route, modifier)[1]
+        )
+        return list(map(self._joins, sources))
+
+    def _routes(self, source: Meaning) -> dict[Node, dict[Node, Route]]:
+        """Upward from its own term and from each possible sense."""
+        starts: list[Node] = [source.term, *source.possible] if source.term else [*source.possible]
+        return {start: self._hierarchy.above(start, own_sense=isinstance(start, Sense)) for start in starts}
+
+    def _joins(self, source: Meaning) -> list[Join]:
+        routes = self._routes(source)
         denied = {
             at
-            for each in routes[: 1 + bool(source.term)]
+            for each in [*routes.values()][: 1 + bool(source.term)]
             for node in self._hierarchy.denied(each)
             for at in self._at.get(node, ())
         }
         found: dict[int, list[tuple[Node, Join]]] = defaultdict(list)
-        for (start, chance), each in zip(starts, routes, strict=True):
-            for at, route in self._reached(source, each):
-                if at not in denied:
+        for start, each in routes.items():
+            chance = source.chance_of_thing(start) if isinstance(start, Sense) else 1.0
+            for at, route in self._reached(each):
+                modifier = self.meanings[at].modifier
+                if at not in denied and (not modifier or self._fits(source, route, modifier)):
                     found[at].append((start, self._join(source, at, route, chance)))
         for at, chance in self._namesakes(source):
             if source.sense and at not in denied:
@@ -92,21 +122,12 @@ class Targets:
 
         A `stop sign` is a `sign`, though neither is sure of its sense.
         """
-        for at, target in enumerate(self.meanings if source.modifier else ()):
-            if not target.modifier and target.chances.keys() == source.chances.keys():
-                yield (
-                    at,
-                    sum(
-                        math.sqrt(chance * target.chances[sense]) for sense, chance in source.chances.items()
-                    ),
-                )
+        for at in self._with_senses.get(frozenset(source.chances), ()) if source.modifier else ():
+            theirs = self.meanings[at].chances
+            yield at, sum(math.sqrt(chance * theirs[sense]) for sense, chance in source.chances.items())
 
-    def _reached(self, source: Meaning, routes: dict[Node, Route]) -> Iterator[tuple[int, Route]]:
-        for node, route in routes.items():
-            for at in self._at.get(node, ()):
-                modifier = self.meanings[at].modifier
-                if not modifier or self._fits(source, route, modifier):
-                    yield at, route
+    def _reached(self, routes: dict[Node, Route]) -> Iterator[tuple[int, Route]]:
+        return ((at, route) for node, route in routes.items() for at in self._at.get(node, ()))
 
     def _join(self, source: Meaning, at: int, route: Route, chance: float) -> Join:
         target, narrower = self.meanings[at], bool(source.modifier)
@@ -124,16 +145,11 @@ class Targets:
 
         A tennis ball is a `sports ball`, since its definition speaks of tennis, and that is a sport.
         """
-        below = [step.node for step in route.steps()[:-1] if isinstance(step.node, Sense)]
-        own = f"{source.modifier} {source.qualifier}"
-        lacking = stems(modifier) - stems(own).union(*map(text_of, below))
-        if lacking:
-            text = " ".join([own, *(f"{' '.join(sense.words)} {sense.definition}" for sense in below)])
-            words = (form for word in content_words(text) for form in (word, *singulars(word)))
-            for first, *_ in self._taxonomy.usages(words).values():
-                lacking -= stems(
-                    " ".join(word for sense in first.sense.above for word in sense.words if " " not in word)
-                )
+        lacking, words = _unexplained(source, route, modifier)
+        for first in self._taxonomy.first_senses(words).values():
+            lacking -= stems(
+                " ".join(word for sense in first.above for word in sense.words if " " not in word)
+            )
         return bool(stems(modifier)) and not lacking
 
     def nearest(self, joins: Sequence[Join]) -> list[Join]:

@@ -105,11 +105,9 @@ def kinds_of(
     ]
     targets = Targets(taxonomy, Hierarchy(taxonomy, own, [*given, *wanted]), wanted)
     entries = []
-    for at, meaning in enumerate(given):
+    for at, (meaning, joins) in enumerate(zip(given, targets.joins(given), strict=True)):
         equal = [_same_name(meaning, targets, target) for target, label in enumerate(same) if label == at]
-        others = [
-            join for join in targets.joins(meaning) if same[join.target] != at and join.chance >= SURE_ENOUGH
-        ]
+        others = [join for join in joins if same[join.target] != at and join.chance >= SURE_ENOUGH]
         entries += [
             Entry(meaning.label.name, asked[join.target].name, None, join.how, join.path)
             for join in (*equal, *others)
@@ -136,7 +134,7 @@ def _supported(labels: Sequence[Meaning], others: Sequence[Meaning], by_kinds: b
 
 def _joins(given: Sequence[Meaning], targets: Targets, mapping: LabelMap | None) -> list[list[Join]]:
     """By meaning, by equal names unless those are plainly two things, and by supercategories."""
-    found = list(map(targets.joins, given))
+    found = targets.joins(given)
     equal = [
         {join.target for join in joins if not join.is_kind and join.chance >= SURE_ENOUGH} for joins in found
     ]

@@ -22,6 +22,8 @@ _AFTER_THE_NOUN = re.compile(
     rf"|_[a-z]+(?:ing|ed)_(?:{PREPOSITIONS}|an?|the|next|down|up)_|_(?:wearing|holding|riding|carrying)_"
     r"|_(?:\d+|standing|sitting|lying|walking|running|sleeping|flying|grazing|parked)$"
 )
+_AND = re.compile(r"_(?:and|or|&)_")
+_OPENINGS = (ADJECTIVES | DETERMINERS) - {"and"}
 _NOT_THE_THING = {"no", "non", "not", "without", "missing", "toy", "model", "fake", "stuffed", "artificial"}
 
 
@@ -34,6 +36,8 @@ class Reading(NamedTuple):
     """What says which sense is meant."""
     modifier: str = ""
     """The words around the noun, if the name is narrower than that: `stop` in `stop sign`."""
+    is_list: bool = False
+    """Whether it means all of its nouns, and not the one or the other."""
 
 
 def readings(label: str) -> Iterator[Reading]:
@@ -50,9 +54,11 @@ def readings(label: str) -> Iterator[Reading]:
     if qualifier:
         nouns.append((f"{qualifier.replace(' ', '_')}_{name}",))
     yield Reading(tuple(nouns), qualifier)
-    if "/" in name:
-        sides = [tuple(form for each in side for form in _spellings(each)) for side in alternatives(name)]
-        yield Reading(tuple(sides), qualifier)
+    # In `black and white dog`, the `and` joins no things.
+    listed = name if _OPENINGS.intersection(name.split("_")) else _AND.sub("/", name)
+    if "/" in listed:
+        sides = [tuple(form for each in side for form in _spellings(each)) for side in alternatives(listed)]
+        yield Reading(tuple(sides), qualifier, is_list=True)
     words = list(filter(None, re.split(r"[_.,;:!?\"/]", _AMOUNT.sub("", name))))
     while len(words) > 1 and (words[0] in DETERMINERS or words[0].isdecimal()):
         words = words[1:]

@@ -1,5 +1,6 @@
 """The words to ask an open-vocabulary detector for, which answers badly to broad ones."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,9 @@ from reopt.data.names import normalise
 from reopt.data.translation import Entry
 from reopt.support.errors import SettingError
 from reopt.support.limits import MAX_LABELS
+from reopt.support.wording import counted, some
+
+log = logging.getLogger(__name__)
 
 _USUAL_LIMIT = 100
 _SURE = 0.7
@@ -43,9 +47,9 @@ def prompts(view: View, labels: Sequence[Label], mapping: LabelMap | None, limit
     words = [word for word in dict.fromkeys([*sorted(own.terms), *below]) if word not in taken]
     entries = [[Entry(label.name, label.name, label.id, SAME_NAME, "")] for label in labels]
     said = Counter[Sense | None]()
-    for choice in choices(taxonomy, [Label(word.replace("_", " ")) for word in words], own=own):
-        meaning = choice.decided()
-        joins = targets.nearest(targets.joins(meaning))
+    asked = [Label(word.replace("_", " ")) for word in words]
+    candidates = [choice.decided() for choice in choices(taxonomy, asked, own=own)]
+    for meaning, joins in zip(candidates, map(targets.nearest, targets.joins(candidates)), strict=True):
         if len(joins) != 1 or joins[0].chance < _SURE:
             continue
         (join,), word = joins, meaning.label.name
@@ -56,6 +60,9 @@ def prompts(view: View, labels: Sequence[Label], mapping: LabelMap | None, limit
         if meaning.term or not (is_spare or _misleads(taxonomy, meaning, join)):
             said[meaning.sense] += 1
             its.append(Entry(word, label.name, label.id, join.how, join.path))
+    if alone := [its[0].source for its in entries if len(its) == 1]:
+        cure = "If one is a broad class, add IsA facts with `kgstore import edges`."
+        log.info("No other word is known for %s: %s. %s", counted(len(alone), "label"), some(alone), cure)
     return [entry for its in entries for entry in its[:limit]]
 
 

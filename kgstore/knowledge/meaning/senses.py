@@ -35,6 +35,8 @@ class Meaning:
     """If there is one, the senses are those of its main noun, and the label is a kind of that."""
     term: str | None = None
     """Its name in the user's own facts about kinds."""
+    sides: tuple[tuple[Sense, ...], ...] = ()
+    """If it lists several things, as `cat or dog` does, the candidates for each."""
 
     @property
     def sense(self) -> Sense | None:
@@ -63,10 +65,20 @@ class Meaning:
     @cached_property
     def thing(self) -> list[Sense]:
         """The possible senses of the likeliest thing. `food` is both what nourishes and what is eaten."""
+        if len(self.sides) > 1:
+            odds = (
+                {each: self.chances[each] for each in side if each in self.chances} for side in self.sides
+            )
+            return [sense for its in odds for sense in replace(self, sides=()).with_odds(its).thing]
         if not (best := max(self.possible, key=self.chance_of_thing, default=None)):
             return []
-        # WordNet splits some broad classes in two, and the rarer half has kinds that the other lacks.
-        halves = [each for each in self.chances if each.kinds >= _BROAD and each.names[0] == best.names[0]]
+        # WordNet splits some classes in two, and the rarer half has kinds that the other lacks.
+        halves = [
+            each
+            for each in self.chances
+            if each.names[0] == best.names[0]
+            and (each.kinds >= _BROAD or (each.kinds and each.parents == best.parents))
+        ]
         return [sense for sense in dict.fromkeys([*self.possible, *halves]) if best.is_like(sense)]
 
     @property
@@ -152,7 +164,11 @@ def choices(
         hints = Hints(
             " ".join([reading.qualifier, reading.modifier, *broader]), frozenset(spelled), label.definition
         )
-        meaning = Meaning(label, qualifier=reading.qualifier, modifier=reading.modifier, term=term)
+        listed = (_known_words(Reading((noun,)), usages, ()) for noun in reading.nouns if reading.is_list)
+        sides = tuple(tuple(usage.sense for word in its for usage in usages[word]) for its in listed)
+        meaning = Meaning(
+            label, qualifier=reading.qualifier, modifier=reading.modifier, term=term, sides=sides
+        )
         made.append(Choice(meaning, list(candidates), own_evidence(list(candidates.values()), hints)))
     return made
 

@@ -119,6 +119,12 @@ class Taxonomy:
             for word in known
         }
 
+    def first_senses(self, words: Iterable[str]) -> dict[str, Sense]:
+        """The usual sense of each word that WordNet has."""
+        nodes = {word: min(self._links[word], key=lambda link: link[1])[0] for word in self.known(words)}
+        self.load(nodes.values())
+        return {word: self._senses[node] for word, node in nodes.items() if node in self._senses}
+
     def load(self, nodes: Iterable[int]) -> None:
         """Read these senses, and all above them."""
         rows = self._rows("meaning/senses", ids=list(set(nodes) - self._senses.keys()))

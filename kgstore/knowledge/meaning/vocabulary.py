@@ -14,6 +14,7 @@ from reopt.io.registry import suffix_of
 from reopt.io.tables.json_table import JsonTable
 from reopt.io.tables.sheet import column_key, read_sheet
 from reopt.io.tables.titles import FILE_NAMES, IMAGE_IDS, is_header
+from reopt.io.tables.translation import is_translation
 from reopt.support.errors import InputError
 from reopt.support.files import AnyPath
 from reopt.support.limits import refuse_many_labels, refuse_over
@@ -57,6 +58,8 @@ def read_vocabulary(given: LabelSet) -> list[Label]:
 
 
 def _labels_in(path: AnyPath) -> Labels:
+    if is_translation(path):
+        raise InputError(path, "is a map. Give a list of labels, such as a text file with a name a line.")
     if not _holds_boxes(Path(path)):
         return reopt.read_labels(path)
     try:

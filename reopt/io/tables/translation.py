@@ -11,6 +11,7 @@ from reopt.support.files import AnyPath, write_bytes
 from reopt.support.limits import MAX_LABELS, refuse_over
 
 COLUMNS = ("from", "to", "to_id", "how", "path")
+SUFFIXES = (".csv", ".tsv", ".txt", "")
 
 _MOST_ENTRIES = 10 * MAX_LABELS
 
@@ -21,8 +22,8 @@ def _is_header(cells: list[str]) -> bool:
 
 def is_translation(path: AnyPath) -> bool:
     """Whether it is a map, where a list of labels would do as well."""
-    is_table = Path(path).is_file() and Path(path).suffix.lower() in (".csv", ".tsv")
-    return is_table and bool(read_sheet(path, _is_header).header)
+    is_table = Path(path).is_file() and Path(path).suffix.lower() in SUFFIXES
+    return is_table and len(read_sheet(path, _is_header).header) > 1
 
 
 def read_translation(path: AnyPath) -> Translation:

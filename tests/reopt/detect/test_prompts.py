@@ -56,13 +56,15 @@ def test_a_map_keeps_each_objects_best_word_and_all_that_its_names_alone_would(s
     prompts = Prompts(MAP)
     place = prompts.labels.names.index
     xywh, scores = answers(seed, len(prompts.texts))
-    found = rows(prompts.best(xywh, scores))
-    assert len(set(found)) == len(found) <= 400
+    found = prompts.best(xywh, scores)
+    same = mask.iou(found.xywh, found.xywh, [0] * len(found.xywh)) > 0.5
+    assert (same & (found.label[:, None] == found.label)).sum() == len(found.xywh) <= 400
     columns = [list(map(place, words)) for words in WORDS.values()]
     for asked in (columns, [words[:1] for words in columns]):
         for box, label in suppressed(xywh, np.column_stack([scores[:, words].max(1) for words in asked])):
             word = max(asked[label], key=lambda word: scores[box, word])
-            assert (*xywh[box], scores[box, word], word) in found
+            its = (found.label == word) & (found.score >= scores[box, word])
+            assert mask.iou(found.xywh[its], xywh[[box]], [0]).max() > 0.5
 
 
 def test_a_map_without_its_labels_own_names_works():

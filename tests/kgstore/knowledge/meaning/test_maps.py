@@ -93,6 +93,12 @@ def test_what_is_no_kind_leads_nowhere(small, source, target):
     assert pairs(small.translate([source, "sofa"], [target, "couch"])) == [(source, ""), ("sofa", "couch")]
 
 
+@pytest.mark.parametrize("both", ["cat/dog", "Cats & Dogs", "dog or cat"])
+def test_a_label_that_lists_things_takes_each(small, both):
+    found = small.translate(["beagle", "cat", "heron", "black and white cat"], [both])
+    assert [entry.target for entry in found.entries] == [both, both, "", both]
+
+
 def test_a_map_that_would_be_empty_is_refused(small):
     with pytest.raises(NotFoundError, match="detector's labels go first"):
         small.translate(["animal"], ["dog", "cat"])

@@ -43,7 +43,8 @@ def test_words_that_would_mislead_or_add_nothing_are_left_out(small):
     assert found["container"] == ["container"]
 
 
-def test_a_word_goes_to_the_nearest_label_alone(small):
+def test_a_word_goes_to_the_nearest_label_alone(small, caplog):
+    caplog.set_level("INFO")
     found = words(small, ["animal", "bird", "Dog", "gizmo"])
     assert {label: set(its) - {label} for label, its in found.items()} == {
         "animal": {"cat", "beast"},
@@ -51,6 +52,7 @@ def test_a_word_goes_to_the_nearest_label_alone(small):
         "Dog": {"domestic dog", "hound", "beagle"},
         "gizmo": set(),
     }
+    assert "No other word is known for 1 label: gizmo" in caplog.text
 
 
 def test_own_kinds_come_first_and_denied_ones_not_at_all(small, tell):
