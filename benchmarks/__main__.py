@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.harness import Row
 
 TOPICS = (
+    "starting",
     "update",
     "evaluation",
     "diagnosis",

@@ -92,7 +92,7 @@ class Choice:
         """The learned model is the steadier of the two, so the update has to win beyond chance."""
         experiment, detector = self.experiment, self.experiment.detections
         # Most updates fail even on the images that tuned them, which spares an inner cross-validation.
-        if not experiment.gain(detector, tuner.best(left_out)[1].apply(detector), left_out).low > 0:
+        if not tuner.gains_where_tuned(left_out):
             return False
         updated = experiment.held_out(tuner, left_out)
         if not experiment.gain(detector, updated, left_out).low > 0:

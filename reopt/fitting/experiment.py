@@ -169,7 +169,9 @@ class Experiment:
         """In the objective."""
         return Change.between(before[self.settings.metric], after[self.settings.metric])
 
-    def gain(self, before: Detections, after: Detections, left_out: LeftOut) -> Change:
-        """The change in the objective on the other folds."""
-        draws = self.draws[:, :201] * self.folds.training(left_out)[:, None]
+    def gain(
+        self, before: Detections, after: Detections, left_out: LeftOut, among: Bools | bool = True
+    ) -> Change:
+        """The change in the objective on the other folds, or on those of their images that are marked."""
+        draws = self.draws[:, :201] * (self.folds.training(left_out) & among)[:, None]
         return self.change(*(resampled(self.match(each), draws) for each in (before, after)))

@@ -1,7 +1,7 @@
 """The whole fit: try the methods, choose, guard, and measure on images that took no part in any of it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import msgspec
@@ -85,8 +85,11 @@ class _Fit:
             np.zeros((len(experiment.groups), 1), int),
         )
         self.pipelines, self.chosen = choice.held_out_pipelines() if self.trainable else unchanged
-        self.held_out = apply_by_image(experiment.rows, self.pipelines, self.chosen)
-        self.replicates = experiment.replicates(self.held_out)
+        if all(pipeline.learned for pipeline in self.pipelines):  # The learner needs the same for itself.
+            self.held_out, self.replicates = choice.learner.held_out, choice.learner.replicates
+        else:
+            self.held_out = apply_by_image(experiment.rows, self.pipelines, self.chosen)
+            self.replicates = experiment.replicates(self.held_out)
         self.evidence = self._evidence(fault)
         keep = self.trainable and (self.evidence.enough or not self.settings.guard)
         self.kept = choice(NO_FOLD) if keep else experiment.plain
@@ -219,6 +222,8 @@ class _Fit:
         if given.joined and model.method == "none":
             return given.originals[0]
         found = match_images(given.rows.images, self.experiment.truth.images, given.rows.origin)
+        if given.joined and (found >= 0).all() and len(given.rows) == len(self.experiment.rows):
+            return given.finished(model, replace(self.held_out.take_images(found), images=given.rows.images))
         chosen = np.where((found >= 0)[:, None], self.chosen[found], len(self.pipelines))
         return given.finished(model, apply_by_image(given.rows, [*self.pipelines, model.pipeline], chosen))
 

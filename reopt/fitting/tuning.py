@@ -18,7 +18,7 @@ from reopt.model.pipeline import Pipeline
 TRIALS = 30
 _MOST_ROWS, _MOST_CELLS = 200_000, 60_000_000
 """Ample for three settings, so a larger input is searched on a sample. A trial costs rows × labels."""
-_MOST_ROWS_AS_A_RIVAL = 30_000
+_RIVALS_ROWS, _RIVALS_CELLS = 30_000, 3_000_000
 """Unless the update is asked for, the search need only show whether it can beat the learned model."""
 _FIRST_EPSILONS = (0.1, 0.25, 0.5, 0.75, 0.9, 1.1, 1.25, 1.5)
 """Fang's grid, and its like on Nies's side of 1."""
@@ -34,9 +34,10 @@ class Tuner:
 
     def __init__(self, experiment: Experiment, matrix: Callable[[LeftOut], Similarity]) -> None:
         self._experiment, self._matrix = experiment, matrix
-        rows = _MOST_ROWS if experiment.settings.method == "paper" else _MOST_ROWS_AS_A_RIVAL
-        most = min(rows, _MOST_CELLS / len(experiment.rows.labels))
-        sample = experiment.sample(np.ones(len(experiment.groups), bool), most)
+        asked_for = experiment.settings.method == "paper"
+        rows, cells = (_MOST_ROWS, _MOST_CELLS) if asked_for else (_RIVALS_ROWS, _RIVALS_CELLS)
+        most = min(rows, cells / len(experiment.rows.labels))
+        self._sample = sample = experiment.sample(np.ones(len(experiment.groups), bool), most)
         self._rows = experiment.detections[sample[experiment.detections.image]]
         self._weights = np.array([sample & experiment.folds.training(each) for each in _SUBSETS], np.uint8).T
         self._tried: dict[tuple, dict[LeftOut, float]] = {}
@@ -49,6 +50,11 @@ class Tuner:
             with _quiet_optuna():
                 self._best[left_out] = self._search(left_out)
         return self._best[left_out]
+
+    def gains_where_tuned(self, left_out: LeftOut) -> bool:
+        """Whether the best update gains beyond chance on the very images that tuned it."""
+        updated = self.best(left_out)[1].apply(self._rows)
+        return self._experiment.gain(self._rows, updated, left_out, self._sample).low > 0
 
     def __call__(self, left_out: LeftOut) -> Pipeline:
         if left_out not in self._pipelines:
