@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import reopt
-from kgstore_cli import terminal
+from kgstore_cli import options, terminal
 
 
 def detect(
@@ -44,9 +44,8 @@ def detect(
     """
     from reopt.io.registry import suffix_of
     from reopt.io.tables.translation import is_translation
-    from reopt.support.files import refuse_overwrite
 
-    refuse_overwrite(output, [pictures, weights, labels])
+    options.check_outputs([output], [pictures, weights, labels])
     found = reopt.detect_pictures(
         pictures, detector, weights=weights, labels=labels, batch_size=batch_size, device=device
     )

@@ -9,7 +9,7 @@ from typer import Option
 import kgstore
 import reopt
 from kgstore_cli.graph_options import EngineOption, MapOption, Uri, suggest
-from kgstore_cli.options import LabelsOption
+from kgstore_cli.options import LabelsOption, check_outputs
 from kgstore_cli.terminal import command_line, say, show, show_table
 from reopt.support.errors import SettingError
 from reopt.support.wording import counted, some
@@ -51,22 +51,15 @@ def export_s(
 
     Example: kgstore export-s --source conceptnet --labels coco -o S.csv
     """
-    from reopt.support.files import refuse_overwrite
-
     if output is None and save is None:
         raise SettingError(
             "Say where S should go: to a file with -o S.csv, or into the graph with --save NAME."
         )
-    for target in filter(None, (output, plot)):
-        if target.is_dir():
-            raise SettingError(f"{target} is a folder. Name a file to write.")
-        refuse_overwrite(target, [labels, mapping])
+    check_outputs([output, plot], [labels, mapping])
     if plot:
         from reopt.report.plot import refuse_unplottable
 
         refuse_unplottable(plot)
-        if output and plot.resolve() == output.resolve():
-            raise SettingError("--plot and -o name the same file. Choose another for the picture.")
     walk = kgstore.Walk(restart, directed, not unweighted, engine)
     with kgstore.connect(uri) as store:
         s = store.export_s(
@@ -113,10 +106,7 @@ def export_rules(
 
     Example: kgstore export-rules --labels coco -o rules.csv
     """
-    from reopt.support.files import refuse_overwrite, refuse_wrong_kind
-
-    refuse_wrong_kind(output, folder=False)
-    refuse_overwrite(output, [labels, mapping])
+    check_outputs([output], [labels, mapping])
     with kgstore.connect(uri) as store:
         rules = store.export_rules(labels, mapping)
     reopt.write_rules(rules, output)

@@ -88,7 +88,7 @@ def edges(
 def drop(
     name: Annotated[str, Argument(metavar="NAME", help="As `kgstore status` lists it.")], uri: Uri = None
 ) -> None:
-    """Remove one import, and nothing else.
+    """Remove one import or saved S, and nothing else.
 
     Example: kgstore drop warehouse
     """

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import kgstore
 import reopt
 from kgstore_cli.graph_options import LabelsArgument, MapOption, Uri
+from kgstore_cli.options import check_outputs
 from kgstore_cli.terminal import command_line, say, show, show_table
 from reopt.support.wording import counted
 
@@ -40,7 +41,7 @@ def translate(
 
     Example: kgstore translate coco my-classes.txt -o map.csv
     """
-    _check(output, [source, target, mapping])
+    check_outputs([output], [source, target, mapping])
     with kgstore.connect(uri) as store:
         found = store.translate(source, target, mapping, nested=nested)
     _deliver(found, output)
@@ -62,24 +63,13 @@ def prompts(
 
     Example: kgstore prompts my-classes.txt -o prompts.csv
     """
-    _check(output, [labels, mapping])
+    check_outputs([output], [labels, mapping])
     with kgstore.connect(uri) as store:
         found = store.prompts(labels, limit, mapping)
     _deliver(found, output)
     if output:
         words = ["detect", "IMAGES", "--detector", "owlvit", "--labels", output, "-o", "detections.json"]
         say(f"Next: {command_line('reopt', *words)}")
-
-
-def _check(output: Path | None, inputs: list[str | Path | None]) -> None:
-    from reopt.io.tables.translation import SUFFIXES
-    from reopt.support.files import refuse_overwrite, refuse_wrong_kind
-
-    if output:
-        refuse_wrong_kind(output, folder=False)
-        refuse_overwrite(output, inputs)
-        if output.suffix.lower() not in SUFFIXES:
-            raise reopt.SettingError(f"A map is a CSV file. Give --output {output.with_suffix('.csv')}.")
 
 
 def _deliver(translation: "Translation", output: Path | None) -> None:

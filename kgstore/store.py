@@ -300,7 +300,7 @@ class Store:
     def prompts(
         self, labels: LabelSet, limit: int | None = None, mapping: LabelMap | AnyPath | None = None
     ) -> Translation:
-        """What to ask an open-vocabulary detector for: each label and its kinds, up to `limit` or 50."""
+        """What to ask an open-vocabulary detector for: each label and its kinds, up to `limit` or 100."""
         wanted, mapping = read_vocabulary(labels), _mapping(mapping)
         entries = consistently(self._with_meanings(), lambda view: prompts(view, wanted, mapping, limit))
         return Translation(tuple(entries))

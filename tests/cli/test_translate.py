@@ -46,7 +46,13 @@ def test_from_the_import_to_translated_boxes(typed, files):
     advice = done.stderr.partition("Next: ")[2].partition(", with")[0].replace("DETECTIONS", "found.json")
     call(*shlex.split(advice), cwd=files)
     (row,) = json.loads((files / "translated.json").read_text())
-    assert (row["category_name"], row["bbox"], row["score"]) == ("animal", [5, 5, 20, 20], 0.9)
+    assert row == {
+        "image_id": 0,
+        "category_name": "animal",
+        "category_id": 2,
+        "bbox": BOXES[0][1],
+        "score": 0.9,
+    }
 
     assert "4 words for 2 labels" in typed("prompts truth.json --limit 2 -o words.csv").stdout
     assert reopt.read_translation(files / "words.csv").sources == ("vehicle", "car", "animal", "bird")

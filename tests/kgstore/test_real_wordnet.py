@@ -64,6 +64,16 @@ def test_a_word_takes_its_sense_from_its_company(wordnet):
     assert [wild[name] for name in ("mouse", "kite", "crane")] == ["mouse.n.01", "kite.n.04", "crane.n.05"]
 
 
+def test_two_labels_of_one_word_get_the_senses_of_their_qualifiers(wordnet):
+    for twins in (
+        {"mouse (animal)": "mouse.n.01", "mouse (computer)": "mouse.n.04"},
+        {"crane (machine)": "crane.n.04", "crane (bird)": "crane.n.05"},
+        {"bow (ribbon)": "bow.n.08", "bow (weapon)": "bow.n.04"},
+    ):
+        found = wordnet.labels([*twins, "table"])
+        assert {row["label"]: row["sense"] for row in found if row["label"] in twins} == twins
+
+
 def test_cocos_classes_fall_into_broad_ones(wordnet):
     names = reopt.read_labels("coco").names
     found = by_target(wordnet.translate("coco", ["vehicle", "animal", "food", "container"]))

@@ -77,7 +77,7 @@ def _surplus(category: str, found: float, labels: int) -> float:
 
 def _visits(database: Database, labels: Sequence[Candidates]) -> list[list[float]]:
     """How often the other groups' walks come to each candidate, for each unit of its edges' weight."""
-    groups = min(_GROUPS, len(labels))
+    group = _dealt(labels)
     node = {sense: at for at, sense in enumerate(dict.fromkeys(each for its in labels for each in its))}
     watched = len(node)
     for sense in list(node):
@@ -90,9 +90,9 @@ def _visits(database: Database, labels: Sequence[Candidates]) -> list[list[float
     edges += [
         (node[sense], word[stem], _SHARED_WORD) for sense in node for stem in text_of(sense) if stem in word
     ]
-    sources = len(node) + len(word) + np.arange(groups)
+    sources = len(node) + len(word) + np.arange(group.max() + 1)
     seeds = [
-        (sources[at % groups], node[sense], chance)
+        (sources[group[at]], node[sense], chance)
         for at, candidates in enumerate(labels)
         for sense, chance in candidates.items()
         if chance > _LEAST_SEED * max(candidates.values())
@@ -104,7 +104,14 @@ def _visits(database: Database, labels: Sequence[Candidates]) -> list[list[float
     walk = _in_gds if database.gds_version else _in_this_process
     scores = walk(database, starts, ends, weights, sources, watched) * degree[sources, None]
     others = np.maximum(scores.sum(axis=0) - scores, 0) / np.maximum(degree[:watched], 1)
-    return [others[at % groups, [node[sense] for sense in its]].tolist() for at, its in enumerate(labels)]
+    return [others[group[at], [node[sense] for sense in its]].tolist() for at, its in enumerate(labels)]
+
+
+def _dealt(labels: Sequence[Candidates]) -> Ints:
+    """Each label's group. Those of one word share theirs, or two `bow`s would vote for each other."""
+    first: dict[frozenset[Sense], int] = {}
+    places = [first.setdefault(frozenset(its), at) % _GROUPS for at, its in enumerate(labels)]
+    return np.unique(places, return_inverse=True)[1]
 
 
 def _in_gds(

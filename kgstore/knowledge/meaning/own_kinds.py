@@ -1,16 +1,13 @@
 """The user's own facts about what is what: `IsA`, `Synonym`, and their negations."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from kgstore.db.runs import View
-from kgstore.db.spelling import words
+from kgstore.db.spelling import denies_kind
 from kgstore.support.errors import ForeignDataError
 from reopt.data.names import normalise
-
-_DENIAL = re.compile(r"(is)?(not|never|no)(is)?(an?)?")
 
 
 class OwnKinds:
@@ -20,7 +17,7 @@ class OwnKinds:
         self.parents = _by_start(_facts(view, "IsA"))
         synonyms = list(_facts(view, "Synonym"))
         self.synonyms = _by_start([*synonyms, *((end, start) for start, end in synonyms)])
-        denials = [relation for relation in view.negative if _DENIAL.fullmatch("".join(words(relation)))]
+        denials = filter(denies_kind, view.negative)
         self.denied = _by_start(fact for relation in denials for fact in _facts(view, relation))
         """What each term is said not to be, whatever WordNet has."""
         links = (self.parents, self.synonyms, self.denied)

@@ -89,6 +89,8 @@ class TableRecords(Records):
             return {self.class_id: None, name: NewValues(label >= 0, each(labels.names, label))}
         if self.class_id:
             changes[self.class_id] = NewValues(edits.renumbered, each(labels.ids, label[edits.renumbered]))
+        elif edits.translated and has_ids(labels):
+            changes["category_id"] = NewValues(label >= 0, each(labels.ids, label))
         if self.class_name:
             if self.codes and edits.translated:
                 return changes | {self.class_name: NewValues(label >= 0, each(labels.names, label))}
