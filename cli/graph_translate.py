@@ -41,7 +41,7 @@ def translate(
 
     Example: kgstore translate coco my-classes.txt -o map.csv
     """
-    check_outputs([output], [source, target, mapping])
+    _check_map(output, [source, target, mapping])
     with kgstore.connect(uri) as store:
         found = store.translate(source, target, mapping, nested=nested)
     _deliver(found, output)
@@ -63,13 +63,21 @@ def prompts(
 
     Example: kgstore prompts my-classes.txt -o prompts.csv
     """
-    check_outputs([output], [labels, mapping])
+    _check_map(output, [labels, mapping])
     with kgstore.connect(uri) as store:
         found = store.prompts(labels, limit, mapping)
     _deliver(found, output)
     if output:
         words = ["detect", "IMAGES", "--detector", "owlvit", "--labels", output, "-o", "detections.json"]
         say(f"Next: {command_line('reopt', *words)}")
+
+
+def _check_map(output: Path | None, inputs: list[str | Path | None]) -> None:
+    from reopt.io.tables.translation import SUFFIXES
+
+    check_outputs([output], inputs)
+    if output and output.suffix.lower() not in SUFFIXES:
+        raise reopt.SettingError(f"A map is a CSV file. Give --output {output.with_suffix('.csv')}.")
 
 
 def _deliver(translation: "Translation", output: Path | None) -> None:

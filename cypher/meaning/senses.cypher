@@ -6,5 +6,6 @@ WITH DISTINCT sense
 RETURN collect([
   id(sense), sense.name, sense.words, sense.definition, sense.category,
   COUNT { (sense)<-[:KIND_OF]-() }, COUNT { (sense)<-[:PART_OF]-() }, COUNT { (sense)-[:INSTANCE_OF]->() } > 0,
+  [(sense)-[:PART_OF]->(whole) | whole.words],
   [(sense)-[:KIND_OF|INSTANCE_OF|DEFINED_AS]->(parent) | id(parent)]
 ]) AS rows

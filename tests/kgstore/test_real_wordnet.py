@@ -69,6 +69,7 @@ def test_two_labels_of_one_word_get_the_senses_of_their_qualifiers(wordnet):
         {"mouse (animal)": "mouse.n.01", "mouse (computer)": "mouse.n.04"},
         {"crane (machine)": "crane.n.04", "crane (bird)": "crane.n.05"},
         {"bow (ribbon)": "bow.n.08", "bow (weapon)": "bow.n.04"},
+        {"temple (head)": "temple.n.02", "temple (worship)": "temple.n.01"},
     ):
         found = wordnet.labels([*twins, "table"])
         assert {row["label"]: row["sense"] for row in found if row["label"] in twins} == twins

@@ -11,30 +11,31 @@ from kgstore.knowledge.meaning.phrases import stems
 from kgstore.knowledge.meaning.taxonomy import Sense, Usage
 
 WEIGHTS = {
-    "uses": 0.8,
+    "uses": 0.7,
     "place": -2.3,
     "compounds": 0.7,
     "parts": 0.8,
-    "kinds": 0.1,
+    "kinds": 0.2,
     "proper name": -0.5,
     "other word": -2.0,
     "uses before computers": 1.0,
-    "physical": 1.8,
+    "physical": 1.7,
     "artifact": 0.5,
-    "animal": 0.4,
+    "animal": 0.2,
     "food": 0.8,
-    "person": -1.2,
-    "communication": 1.4,
+    "person": -1.1,
+    "communication": 1.3,
     "electronic": 0.6,
-    "qualifier above": 2.3,
-    "qualifier in definition": 2.0,
-    "qualifier nearby": 1.0,
+    "clue above": 1.4,
+    "clue in definition": 2.2,
+    "clue nearby": 0.3,
+    "qualifier": 3.4,
     "other names": 3.0,
     "definition": 12.0,
     "walk": 1.0,
-    "category": 1.7,
-    "taken": -1.4,
-    "among electronics": 0.4,
+    "category": 1.6,
+    "taken": -1.1,
+    "among electronics": 0.5,
 }
 _CATEGORIES = ("artifact", "animal", "food", "person", "communication")
 _ELECTRONIC = stems("computer electronic")
@@ -46,6 +47,9 @@ class Hints(NamedTuple):
     """What a label says of itself, besides its noun."""
 
     qualifier: str = ""
+    """What it has in brackets. Unlike the other clues, that is there only to pick the sense."""
+    clues: str = ""
+    """The words before its noun, and what it is said to be a kind of."""
     names: frozenset[str] = frozenset()
     """Its synonyms and other spellings."""
     definition: str = ""
@@ -96,12 +100,16 @@ def is_electronic(sense: Sense) -> bool:
 
 def _of_hints(sense: Sense, hints: Hints) -> Evidence:
     evidence = {}
-    if qualifier := stems(hints.qualifier):
+    if clues := stems(f"{hints.qualifier} {hints.clues}"):
         above = " ".join(word for each in sense.above for word in each.words)
         nearby = " ".join(each.definition for each, steps in sense.above.items() if 0 < steps <= 2)
         texts = {"above": above, "in definition": sense.definition, "nearby": nearby}
         for where, text in texts.items():
-            evidence[f"qualifier {where}"] = len(qualifier & stems(text)) / len(qualifier)
+            evidence[f"clue {where}"] = len(clues & stems(text)) / len(clues)
+        # `(for plants)` or `(non jewelry)` does not say what the thing is, or is a part of.
+        if (named := stems(hints.qualifier)) and len(named) == len(hints.qualifier.split()):
+            wholes = " ".join(word for whole in sense.wholes for word in whole)
+            evidence["qualifier"] = named <= stems(f"{above} {sense.definition} {wholes}")
     if given := stems(hints.definition):
         own = stems(sense.definition)
         evidence["definition"] = len(given & own) / math.sqrt(len(given) * max(len(own), 1))

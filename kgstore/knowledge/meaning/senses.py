@@ -161,9 +161,8 @@ def choices(
             continue
         broader = [*label.broader, *(own.parents.get(term, ()) if own and term else ())]
         spelled = [*(each for noun in reading.nouns for each in noun), *map(normalise, label.synonyms)]
-        hints = Hints(
-            " ".join([reading.qualifier, reading.modifier, *broader]), frozenset(spelled), label.definition
-        )
+        clues = " ".join([reading.modifier, *broader])
+        hints = Hints(reading.qualifier, clues, frozenset(spelled), label.definition)
         listed = (_known_words(Reading((noun,)), usages, ()) for noun in reading.nouns if reading.is_list)
         sides = tuple(tuple(usage.sense for word in its for usage in usages[word]) for its in listed)
         meaning = Meaning(

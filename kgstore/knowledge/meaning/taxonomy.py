@@ -26,6 +26,8 @@ class Sense:
     kinds: int
     parts: int
     is_instance: bool
+    wholes: list[list[str]]
+    """The words of each thing that it is a part of."""
     parents: list["Sense"] = field(default_factory=list, repr=False)
 
     @cached_property
