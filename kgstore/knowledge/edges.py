@@ -24,8 +24,9 @@ def read_edges(view: View, aliases: dict[int, int]) -> Edges:
         parts = pool.map(lambda part: _part(view, name, part), range(_PARTS))
         starts, ends, weights = map(np.concatenate, zip(*parts, strict=True))
     if mostly_ours:
-        others = view.read("export/other_nodes")[0]["ids"]
-        kept = ~(np.isin(starts, others, kind="table") | np.isin(ends, others, kind="table"))
+        # A list of the other nodes would be shorter, but would lack any that were deleted meanwhile.
+        concepts = np.array(view.read("export/concept_ids")[0]["ids"], np.int64)
+        kept = np.isin(starts, concepts, kind="table") & np.isin(ends, concepts, kind="table")
         starts, ends, weights = starts[kept], ends[kept], weights[kept]
     if len(bad := np.flatnonzero(~np.isfinite(weights))):
         start, end = (

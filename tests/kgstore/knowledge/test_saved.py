@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import kgstore
 from kgstore import NotFoundError, QueryError, StaleError, Walk
 from kgstore.db import database
+from kgstore.db.runs import View
 from kgstore.knowledge import questions
 from kgstore.knowledge.edges import hash_of
 from reopt import SettingError
@@ -190,3 +191,18 @@ def test_the_hash_tells_facts_apart_but_not_their_order(one, other, random):
 
     assert hashed(one) == hashed(random.sample(one, len(one)))
     assert (hashed(one) == hashed(other)) == (sorted(one) == sorted(other))
+
+
+def test_other_nodes_that_are_deleted_while_the_facts_are_read_are_no_change(kept, monkeypatch):
+    kept.query("MATCH (cat:Concept {name: 'cat'}) CREATE (:Note)-[:ON]->(cat)", write=True)
+    real = View.read
+
+    def read(view, name, **parameters):
+        found = real(view, name, **parameters)
+        if name == "export/relationships" and found[0]["starts"]:
+            kept.query("MATCH (note:Note) DETACH DELETE note", write=True)
+        return found
+
+    monkeypatch.setattr(View, "read", read)
+    assert kept.saved_s("home").labels == tuple(LABELS)
+    assert value(kept, "RETURN COUNT { (:Note) }") == 0

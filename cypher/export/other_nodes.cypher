@@ -1,3 +1,0 @@
-MATCH (node)
-WHERE NOT node:Concept
-RETURN collect(id(node)) AS ids
