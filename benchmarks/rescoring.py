@@ -51,7 +51,9 @@ def whole_commands(truth: Path, found: Path, work: Path) -> Iterator[Row]:
 
 
 def frames_of(detections: reopt.Detections) -> reopt.Detections:
-    return cut(detections, top=_FRAME_BOXES).take_images(np.arange(_FRAMES))
+    """In sixteenths of a pixel, so that corners give the very same widths back."""
+    best = cut(detections, top=_FRAME_BOXES).take_images(np.arange(_FRAMES))
+    return replace(best, xywh=np.round(best.xywh * 16) / 16)
 
 
 def one_frame(what: str, new: reopt.Detections, model: reopt.Model, rules: reopt.Rules | None = None) -> Row:
@@ -66,7 +68,7 @@ def one_frame(what: str, new: reopt.Detections, model: reopt.Model, rules: reopt
         ]
     )
     expected = model.rescore(best, check=False, rules=rules).score
-    np.testing.assert_allclose(np.concatenate([one.score for one in better]), expected, atol=1e-3)
+    np.testing.assert_allclose(np.concatenate([one.score for one in better]), expected, atol=1e-5)
     return Row(f"One frame of {_FRAME_BOXES} boxes, with its adapter: {what}", seconds / _FRAMES)
 
 
@@ -90,6 +92,9 @@ def fusing(data: Path) -> Row:
 def models(data: Path, work: Path) -> tuple[reopt.Detections, reopt.Model, reopt.Model]:
     """DETR's detections, with boxes that no fit has seen, and a model of scores and one that also moves."""
     truth, detections = reopt.read_pair(data / "coco/detr-truth.json.gz", data / "coco/detr.json.gz")
+    # As in `repeated`, whose files the model would otherwise refuse as another detector's.
+    lowering = np.random.default_rng(1).uniform(0.9, 1, len(detections))
+    detections = detections.with_scores(detections.score * lowering)
     background = reopt.read_truth(data / "coco/train2017-truth-normalised.json.gz")
     reopt.write_similarity(s := kgstore.frequency(kgstore.Counts.of(background)), work / "S.csv")
     still, moving = (
