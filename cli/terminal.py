@@ -1,5 +1,6 @@
 """What every command shares: results on standard output; messages, progress and errors on standard error."""
 
+import gc
 import logging
 import os
 import re
@@ -168,6 +169,7 @@ class _Messages(logging.Handler):
 
 def run(app: typer.Typer) -> None:
     """Run a command. A user's mistake ends it with a plain message and status 1."""
+    gc.set_threshold(50_000)  # At Python's default, looking for cycles takes a fifth of a large import.
     for package in ("reopt", "kgstore"):
         logger = logging.getLogger(package)
         logger.handlers, logger.propagate = [_Messages()], False

@@ -4,11 +4,8 @@ UNWIND $rows AS row
 CREATE (sense:Sense)
 SET sense = row[0]
 WITH sense, row
-CALL (sense, row) {
-  UNWIND row[1] AS word
-  MATCH (concept) WHERE id(concept) = word[0]
-  CREATE (sense)-[link:HAS_WORD]->(concept)
-  SET link = word[1]
-  RETURN count(*) AS words
-}
-RETURN collect(id(sense)) AS ids, sum(words) AS words
+UNWIND row[1] AS word
+MATCH (concept) WHERE id(concept) = word[0]
+CREATE (sense)-[link:HAS_WORD]->(concept)
+SET link = word[1]
+RETURN collect(DISTINCT id(sense)) AS ids, count(*) AS words
