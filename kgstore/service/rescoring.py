@@ -10,6 +10,7 @@ from kgstore.service.messages import Image, Record, RescoreCall
 from reopt.data.detections import Detections
 from reopt.data.images import Images
 from reopt.data.labels import Labels
+from reopt.model.detector import Detector
 from reopt.model.model import Model
 from reopt.support.errors import InputError
 from reopt.support.limits import MAX_BOXES_IN_IMAGE, refuse_many_labels, refuse_over
@@ -20,7 +21,7 @@ def rescored(model: Model, call: RescoreCall) -> list[dict[str, Any]]:
     given = call.detections
     parts = given if isinstance(given, dict) else {"detections": given}
     images = _images(call.images, list(chain(*parts.values())))
-    known = {each.name if given is parts else "detections": each.labels for each in model.detectors}
+    known = {each.name if given is parts else "detections": each for each in model.detectors}
     found = {name: _detections(records, images, known.get(name), name) for name, records in parts.items()}
     better = model.rescore(
         found if given is parts else found["detections"], call.ignore_unknown, check=call.check
@@ -46,11 +47,11 @@ def _images(listed: list[Image], records: list[Record]) -> Images:
     return images if (known > 0).all() else images.with_known_sizes()
 
 
-def _detections(records: list[Record], images: Images, known: Labels | None, origin: str) -> Detections:
-    scores = [record["score"] for record in records if "score" in record]
-    if 0 < len(scores) < len(records):
+def _detections(records: list[Record], images: Images, detector: Detector | None, origin: str) -> Detections:
+    scores, known = [record["score"] for record in records if "score" in record], detector and detector.labels
+    if len(scores) < len(records) and (scores or (detector and detector.scored)):
         row = next(at for at, record in enumerate(records) if "score" not in record)
-        raise InputError(origin, "has no score, though others have. Give it one.", f"row {row}")
+        raise InputError(origin, "has no score. Give it the one that the detector gave.", f"row {row}")
     place = {key: at for at, key in enumerate(images.ids)}
     image, ids = [place[each["image_id"]] for each in records], [each["category_id"] for each in records]
     # Ids that the model lacks are left to its own join, which names them.

@@ -13,6 +13,7 @@ from reopt.support.errors import InputError
 from reopt.support.odds import logit
 
 IMAGES_TO_TELL = 30
+_RARE_CHANCE = 1e-6
 _PERCENTS = np.linspace(0, 1, 101)
 _SCORE_BINS = np.arange(-7.0, 9.0, 0.75)
 """In log-odds."""
@@ -48,8 +49,14 @@ class Detector:
         """Rows below this are of a kind that the model never saw, so they sway no other."""
         return 0.8 * float(self.scores[0])
 
+    @property
+    def scored(self) -> bool:
+        """False if all its boxes had the same score."""
+        return bool(self.scores[0] < self.scores[-1])
+
     def check(self, detections: Detections) -> None:
         """Raise if a batch is plainly not this detector's, or not cut as in the fit."""
+        self._refuse_unscored(detections)
         if np.count_nonzero(np.diff(detections.offsets)) < IMAGES_TO_TELL:
             return
         familiar = detections[detections.score >= self.floor]
@@ -77,12 +84,22 @@ class Detector:
         )
         return np.log(counts / counts.sum())
 
+    def _refuse_unscored(self, detections: Detections) -> None:
+        """Rows without scores are read as 1, and a few of those are enough to tell."""
+        by_chance = max(float(np.mean(self.scores == 1)), 0.02) ** len(detections) > _RARE_CHANCE
+        if self.scored and not by_chance and detections.score.min() == 1:
+            raise InputError(
+                detections.origin,
+                f"this is another kind of output than {self.name}, on which the model was fitted: it has no "
+                "scores, or all are 1. Save the detector's scores too, or fit on output without them.",
+            )
+
     def _refuse_high_cut(self, detections: Detections) -> None:
         lowest, fitted = float(detections.score.min()), self.scores[0]
         images = np.count_nonzero(np.diff(detections.offsets))
         rows_lost, images_lower = np.mean(self.scores < lowest), np.mean(self.image_lows < lowest)
         much_higher = lowest > max(1.5 * fitted, fitted + 0.03) and rows_lost > 0.15
-        by_chance = (1 - images_lower) ** images > 1e-6
+        by_chance = (1 - images_lower) ** images > _RARE_CHANCE
         if much_higher and not by_chance:
             cut = np.floor(lowest * 100) / 100
             raise InputError(

@@ -34,12 +34,12 @@ class Route(NamedTuple):
     def path(self, first: str, last: str, narrower: bool = False) -> str:
         """As in `beagle > hound > dog`, between two labels. A `narrower` first label is below its node."""
         start, *rest = self.steps()
-        names = [(narrower, _word(start.node)) for _ in range(narrower)]
+        names = [(True, _word(start.node))] if narrower else []
         names += [(step.rises, _word(step.node)) for step in rest]
         text, previous = first, first
         for rises, name in [*names[:-1], (names[-1][0] if names else False, last)]:
             if rises or normalise(name) != normalise(previous) or name is last:
-                text = text + f" {'>' if rises else '='} {name}"
+                text += f" {'>' if rises else '='} {name}"
             previous = name
         return text
 

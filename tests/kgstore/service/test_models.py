@@ -13,6 +13,7 @@ from tests.synthetic import fitted, fresh, fused, in_file_order, two_detectors
 
 TOKEN = "sixteen-letters-or-more"
 RESCORE = "/models/street/rescore"
+UNSCORED = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 10, 10]}
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +62,7 @@ def test_health_lists_the_models(service):
         (422, RESCORE, lambda: frame(bbox=[1, 2, 3]), "detections[0].bbox: List should have at least 4"),
         (422, RESCORE, lambda: frame(score="high"), "detections[0].score: Input should be a valid number"),
         (422, RESCORE, lambda: frame(score=7), "row 0"),
+        (422, RESCORE, lambda: {"detections": [UNSCORED]}, "row 0: has no score"),
         (422, RESCORE, lambda: frame(category_id=99), "category id 99"),
         (422, RESCORE, lambda: frame(image_id="x"), "image sizes"),
         (422, RESCORE, lambda: frame() | {"imgs": []}, "imgs: Extra inputs"),

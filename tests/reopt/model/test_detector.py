@@ -60,6 +60,13 @@ def test_another_kind_of_output_is_refused_with_a_way_on():
     assert len(fitted().model.rescore(other, check=False)) == len(other)
 
 
+def test_even_a_small_batch_without_scores_is_refused():
+    few = fresh()[1].take_images([0, 1])
+    with pytest.raises(InputError, match="it has no scores"):
+        fitted().model.rescore(few.with_scores(np.ones(len(few))))
+    assert len(fitted().model.rescore(few[:2].with_scores(np.ones(2)))) == 2
+
+
 def test_a_loop_is_told_but_never_stopped(caplog):
     model, other = replace(fitted().model), under_two_labels(fresh()[1])
     with caplog.at_level(logging.WARNING):
