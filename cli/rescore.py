@@ -114,13 +114,16 @@ def rescore(
     terminal.show(
         f"Wrote {output}: {counted(len(better), 'row')}{f', from {rows:,}' * (rows != len(better))}."
     )
-    # A baseline must have the same classes, and be a single file.
-    comparable = not translate and not (loaded and loaded.sources)
-    compare = ["--baseline", detections[0], *options.reading(each[0], images, ignore_unknown)] * comparable
-    terminal.say(
-        "Next, if these images are labelled: "
-        f"{terminal.command_line('reopt', 'evaluate', 'TRUTH', output, *compare)}"
+    if loaded and loaded.working_point and loaded.working_point.thresholds is not None:
+        judging: list[object] = ["--threshold", 0]  # Its cut lowers AP, and is there for precision.
+    elif translate or (loaded and loaded.sources):  # A baseline has the same classes, and is a single file.
+        judging = []
+    else:
+        judging = ["--baseline", detections[0], *options.reading(each[0], images, ignore_unknown)]
+    line = terminal.command_line(
+        "reopt", "evaluate", "TRUTH", output, *judging, *options.given(labels=translate)
     )
+    terminal.say(f"Next, if these images are labelled: {line}")
 
 
 def _steps(
@@ -141,7 +144,9 @@ def _steps(
         )
     if settings and not s:
         option = next(iter(settings)).replace("_", "-")
-        raise SettingError(f"--{option} goes with --s. A model brings its own settings from `reopt fit`.")
+        cure = "A model brings its own settings from `reopt fit`"
+        cure += ", where --precision sets thresholds" if option in ("threshold", "keep") else ""
+        raise SettingError(f"--{option} goes with --s. {cure}.")
     translation = reading.read_map(translate)
     steps: list[Step] = [Translating(translation)] if translation else []
     if model:
@@ -161,6 +166,7 @@ def explain(
     model: Annotated[Path | None, _MODEL] = None,
     rules: rule_options.RulesFile = None,
     scene: rule_options.Scenes = None,
+    no_check: options.NoCheck = False,
     limit: Annotated[int, Option(metavar="N", min=1, help="Show the N best boxes. --json has all.")] = 10,
     as_json: options.AsJson = False,
     labels: reading.EachLabels = None,
@@ -180,7 +186,9 @@ def explain(
     if obeyed and not model:
         rows = reopt.explain_rules(found[0], obeyed, image, ignore_unknown)
     elif model:
-        rows = reading.read_model(model).explain(found, image, ignore_unknown, rules=obeyed)
+        rows = reading.read_model(model).explain(
+            found, image, ignore_unknown, check=not no_check, rules=obeyed
+        )
     if as_json:
         print(json.dumps([asdict(row) for row in rows], indent=2))
         return

@@ -44,7 +44,7 @@ class Variant:
 
 
 class Learner:
-    """Calling it gives the pipeline made without some folds, or the baseline's if nothing can be learned."""
+    """Calling it gives the pipeline made without some folds, or a plain one if nothing can be learned."""
 
     def __init__(self, experiment: Experiment, name: str, variant: Variant) -> None:
         self.experiment, self.name, self.variant = experiment, name, variant
@@ -68,7 +68,9 @@ class Learner:
             def make(left_out: LeftOut) -> Pipeline:
                 made = self._train(left_out)
                 advance(1)
-                return experiment.on_scale(made, left_out) if made else experiment.plain
+                if made:
+                    return experiment.on_scale(made, left_out)
+                return Pipeline(self.variant.pooling) if self.variant.pooling else experiment.plain
 
             self._made.update(zip(missing, in_threads(make, missing), strict=True))
 

@@ -79,6 +79,8 @@ def prepare(
     ]
     for joined in joins:
         refuse_improbable(joined.detections)
+        if len(joins) > 1 and not len(joined.detections):
+            raise InputError(joined.original.origin, "has no box on the truth's images. Fit without it.")
         if joined.aside:
             log.info("%s: %s", joined.original.origin, joined.aside)
 

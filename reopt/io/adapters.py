@@ -102,7 +102,7 @@ def from_supervision(
 
 
 def _from_dict(output: Any) -> _Frame:
-    return _Frame(output["boxes"], output["scores"], output["labels"])
+    return _Frame(output["boxes"], output.get("scores"), output["labels"])
 
 
 def _adapt(
@@ -163,7 +163,10 @@ def _rows(frame: _Frame, origin: str) -> Floats:
     )
     for name, given, target in fields if len(rows) else ():
         if given is None:
-            raise InputError(origin, f"has no {name}, which re-scoring needs. Keep it from the detector.")
+            cure = "Keep it from the detector" + ", or if that gives none, set each to 1" * (
+                name == "confidence"
+            )
+            raise InputError(origin, f"has no {name}, which re-scoring needs. {cure}.")
         values = np.asarray(given if isinstance(given, np.ndarray | list | tuple) else given.tolist())
         if values.shape != target.shape or values.dtype.kind not in "iuf":
             raise InputError(

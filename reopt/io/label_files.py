@@ -1,4 +1,4 @@
-"""`--labels`: a built-in set, a COCO file, an Ultralytics YAML file, or a name a line."""
+"""`--labels`: a built-in set, a COCO file, an Ultralytics YAML file, a map's targets, or a name a line."""
 
 from itertools import islice
 from pathlib import Path
@@ -9,6 +9,7 @@ from reopt.io.coco.dataset import Dataset
 from reopt.io.registry import suffix_of
 from reopt.io.tables.sheet import column_key, plain_cell, read_sheet
 from reopt.io.tables.table import whole_id
+from reopt.io.tables.translation import is_translation, read_translation
 from reopt.io.text.name_list import read_name_list
 from reopt.io.yolo.settings import find_settings
 from reopt.support.errors import InputError
@@ -18,15 +19,11 @@ from reopt.support.limits import MAX_LABELS
 LabelsSpec = Labels | AnyPath
 
 _NAME_TITLES = (
-    "display_name",
-    "name",
-    "label",
-    "class",
-    "category",
-    "class_name",
-    "category_name",
-    "label_name",
+    *("display_name", "name", "label", "class", "category"),
+    *("class_name", "category_name", "label_name", "object_class", "object_type"),
 )
+_LIST_TITLES = ("names", "labels", "classes", "categories", "class_names")
+"""These may also stand above the header, so they count only where there is none."""
 _ID_TITLES = ("id", "index", "class_id", "category_id", "label_id")
 
 
@@ -53,12 +50,16 @@ def read_labels(spec: LabelsSpec) -> Labels:
 
 
 def _table_labels(path: Path) -> Labels:
+    if is_translation(path):
+        return read_translation(path).targets
     titles = set(map(column_key, _NAME_TITLES))
     sheet = read_sheet(path, lambda cells: not titles.isdisjoint(map(column_key, cells)))
     rows = list(islice(sheet.rows(), MAX_LABELS + 1))
     name, key = sheet.column(*_NAME_TITLES), sheet.column(*_ID_TITLES)
     if name is None:
         # No header: the name is last, and an id may be first, as in Objects365.
+        if rows and column_key(rows[0][1][-1]) in map(column_key, _LIST_TITLES):
+            rows = rows[1:]
         name = -1
         key = 0 if all(len(cells) > 1 and cells[0].isdecimal() for _, cells in rows) else None
     names = tuple(plain_cell(cells[name]) for _, cells in rows)

@@ -1,5 +1,6 @@
 """From `Detections` to a file or folder in any format."""
 
+import logging
 from pathlib import Path
 
 from reopt.data.detections import Detections
@@ -9,6 +10,8 @@ from reopt.io.parsed import Source
 from reopt.io.registry import BY_NAME, Format, named_by, suffix_of
 from reopt.support.errors import InputError, SettingError
 from reopt.support.files import AnyPath, refuse_overwrite, write_bytes, write_folder
+
+log = logging.getLogger(__name__)
 
 
 def write_detections(detections: Detections, path: AnyPath, format: str | None = None) -> None:
@@ -39,6 +42,8 @@ def write_detections(detections: Detections, path: AnyPath, format: str | None =
         write_folder(path, content)
     else:
         write_bytes(path, content)
+    if target.name == "coco" and source and source.format != "coco" and 0 in detections.labels.ids:
+        log.info("%s has the detector's class ids, from 0. Other tools need a truth with the same.", path)
 
 
 def output_name(detections: Detections, stem: str) -> str:

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from reopt.data.detections import Detections
+from reopt.data.joining.join import refuse_unlisted
 from reopt.data.labels import Labels
 from reopt.data.names import positions
 from reopt.data.translation import Translation
@@ -81,6 +82,7 @@ def report_dropped(
     detections: Detections, targets: Sequence[Sequence[int] | None], owner: str, ignore_unknown: bool
 ) -> None:
     """Say how many boxes lead nowhere, and raise for those whose label is not known at all."""
+    refuse_unlisted(detections, ignore_unknown)
     rows = np.bincount(detections.label, minlength=len(targets))
     dropped = [at for at in np.flatnonzero(rows).tolist() if not targets[at]]
 

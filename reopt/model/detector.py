@@ -34,6 +34,8 @@ class Detector:
     def __post_init__(self) -> None:
         if not self.scores.shape == self.image_lows.shape == _PERCENTS.shape:
             raise ValueError("the percentiles of the fitted scores are incomplete")
+        if self.habits and len(self.habits.rows_by_label) not in (0, len(self.labels)):
+            raise ValueError("its counts are of other labels")
 
     @classmethod
     def of(cls, name: str, detections: Detections) -> "Detector":

@@ -34,6 +34,8 @@ class Habits:
     """The 50th and 98th percentile of the confident rows' log-odds."""
     scored: bool
     """False where all scores are equal."""
+    rows_by_label: tuple[int, ...]
+    """Of all images. A model may lack them."""
 
     @classmethod
     def of(cls, detections: Detections) -> "Habits":
@@ -65,6 +67,7 @@ class Habits:
             median,
             ceiling,
             bool(np.ptp(detections.score) > 0),
+            tuple(np.bincount(detections.label, minlength=len(detections.labels)).tolist()),
         )
 
     def differences(self, fitted: "Habits") -> Iterator[str]:

@@ -17,7 +17,8 @@ from reopt.methods.rules.applying import apply_rules
 from reopt.methods.translating import on_records, report_dropped
 from reopt.methods.update import cut, refuse_improbable
 from reopt.methods.working_point import WorkingPoint
-from reopt.model.detector import Detector
+from reopt.model.detector import IMAGES_TO_TELL, Detector
+from reopt.model.numbering import refuse_shifted
 from reopt.model.parts import ModelParts
 from reopt.support.errors import InputError, SettingError
 from reopt.support.wording import counted
@@ -58,7 +59,11 @@ def in_fitted_order(detectors: Sequence[Detector], given: AnyDetections) -> list
 
 
 def check_outputs(detectors: Sequence[Detector], parts: Sequence[Detections]) -> None:
-    """Raise if the outputs are plainly in another order, or of other detectors."""
+    """Raise if the outputs are plainly in another order, or of other detectors, or one is missing."""
+    if max(np.count_nonzero(np.diff(part.offsets)) for part in parts) >= IMAGES_TO_TELL:
+        for part in (part for part in parts if not len(part)):
+            cure = "Run that detector on the same images, or fit a model without it."
+            raise InputError(part.origin, f"has no box on any image, and the model relies on it. {cure}")
     if 1 < len(detectors) <= _MOST_TO_PERMUTE:
         table, places = (
             np.array([[each.likelihood(part) for part in parts] for each in detectors]),
@@ -71,10 +76,15 @@ def check_outputs(detectors: Sequence[Detector], parts: Sequence[Detections]) ->
                 " and ".join(part.origin for part in parts),
                 "by their scores, these are in another order than the fit's "
                 f"({', '.join(each.name for each in detectors)}). "
-                f"Give them as {', '.join(f'number {at + 1}' for at in best)}, or give --no-check.",
+                f"Give them as {', then '.join(_place(parts, at) for at in best)}, or give --no-check.",
             )
     for detector, part in zip(detectors, parts, strict=True):
         detector.check(part)
+        refuse_shifted(detector, part)
+
+
+def _place(parts: Sequence[Detections], at: int) -> str:
+    return parts[at].origin if len({part.origin for part in parts}) == len(parts) else f"number {at + 1}"
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from reopt.model.detector import Detector
 from reopt.model.explain import Explanation, explain_image, find_image
 from reopt.model.held_out import apply_by_image
 from reopt.model.inputs import AnyDetections, Input, check_outputs, in_fitted_order
+from reopt.model.numbering import refuse_translated
 from reopt.model.parts import ModelParts
 from reopt.support.errors import InputError
 from reopt.support.files import AnyPath, write_bytes
@@ -72,8 +73,10 @@ class Model(ModelParts):
             log.info("%s", given.joined.aside)
         if given.joined and self.method == "none" and not rules:
             return given.originals[0]
-        if check and given.parts:
-            self._check_habits(given.parts)
+        if check and len(given.rows.images) > 1:
+            self._check_batch(given)
+        elif check and given.parts:
+            self._check_frame(given.parts)
         return given.finished(self, self.apply(given.rows), rules, ignore_unknown)
 
     def apply(self, rows: Detections) -> Detections:
@@ -98,10 +101,13 @@ class Model(ModelParts):
         image: ImageId | None = None,
         ignore_unknown: bool = False,
         *,
+        check: bool = True,
         rules: Rules | None = None,
     ) -> list[Explanation]:
         """Why each box of one image goes up or down. `image` is its id or file name; one frame needs none."""
         given = Input.of(self, in_fitted_order(self.detectors, detections), ignore_unknown)
+        if check and len(given.rows.images) > 1:
+            self._check_batch(given)
         at = find_image(given.rows, image)
         rows, weak = given.rows.take_images(at), given.weak and given.weak.take_images(at)
         found = self.fitted_images.find(rows) if self.fitted_images else None
@@ -118,11 +124,15 @@ class Model(ModelParts):
     def _first_frames(self) -> list[list[Detections]]:
         return []
 
-    def _check_habits(self, parts: list[Detections]) -> None:
-        """A batch is refused. A frame says too little, so a loop's first ones are checked together."""
-        if len(parts[0].images) > 1:
-            check_outputs(self.detectors, parts)
-        elif len(frames := self._first_frames) < max(_FRAMES_CHECKED):
+    def _check_batch(self, given: Input) -> None:
+        for detector, original in zip(self.detectors, given.originals, strict=True) if self.sources else ():
+            refuse_translated(detector, original, self.labels)
+        if given.parts:
+            check_outputs(self.detectors, given.parts)
+
+    def _check_frame(self, parts: list[Detections]) -> None:
+        """A frame says too little, so a loop's first ones are checked together."""
+        if len(frames := self._first_frames) < max(_FRAMES_CHECKED):
             frames.append(parts)
             if len(frames) in _FRAMES_CHECKED:
                 try:

@@ -79,7 +79,8 @@ def about_other_box(image: Detections, at: int, other: int, finder: str = "") ->
     """How the row at `other` stands to the row at `at`. `finder` is its detector, if that is another."""
     own, its, name = box_at(image.xywh, at), box_at(image.xywh, other), image.labels.names[image.label[other]]
     shared, same = intersection(own, its), image.label[at] == image.label[other]
-    box = with_article(f"{'stronger' if image.score[other] > image.score[at] else 'weaker'} {name}")
+    strength = "stronger" if image.score[other] > image.score[at] else "weaker"
+    box = with_article(name if image.score[other] == image.score[at] else f"{strength} {name}")
     if iou(own, its) >= 0.5 and finder:
         text = f"is also found by {finder}" + f", as {with_article(name)}" * (not same)
     elif iou(own, its) >= 0.5:

@@ -240,6 +240,20 @@ def _unknown_images(detections: Detections, rows: Bools, images: Images | None, 
     )
 
 
+def refuse_unlisted(detections: Detections, ignore_unknown: bool) -> None:
+    """Raise for class ids that the list of labels lacks, as a join would: it may be the wrong list."""
+    unlisted = _unlisted(detections.labels)
+    if len(unlisted) and (rows := np.isin(detections.label, unlisted)).any():
+        _refuse_other_numbering(detections, rows)
+        if not ignore_unknown:
+            raise _unknown_classes(detections, rows, detections.labels, "the list of classes")
+
+
+@lru_cache(maxsize=16)
+def _unlisted(labels: Labels) -> Ints:
+    return np.flatnonzero([is_unlisted(labels, at) for at in range(len(labels))])
+
+
 def _used_and_listed(detections: Detections) -> tuple[set[int], set[int]]:
     own = detections.labels
     used = {own.ids[i] for i in np.unique(detections.label).tolist()}
@@ -276,9 +290,8 @@ def _unknown_classes(detections: Detections, rows: Bools, labels: Labels, owner:
             "its classes in other words, or kinds of them, give --translate a map from `kgstore translate`."
         )
     # Leaving every row aside would only give an empty result.
-    aside = (
-        "" if rows.all() and owner == "the truth" else " If they are other classes, give --ignore-unknown."
-    )
+    is_empty = rows.all() and owner == "the truth"
+    aside = "" if is_empty else " If they are other classes, give --ignore-unknown."
     return InputError(
         detections.origin,
         f"has {counted(rows.sum(), 'detection')} of {counted(len(strangers), 'class')} that {owner} lacks, "

@@ -66,7 +66,8 @@ def shapes(files: LineFiles, numbers: Floats, starts: Ints, scored: bool, keypoi
 
 
 def _no_confidence(files: LineFiles, row: int, seen: str = "no confidence") -> InputError:
-    return files.error(row, f"this line has {seen}. Run the detector again with save_conf=True.")
+    cure = "Run the detector again with save_conf=True. If it gives no scores at all, save JSON or CSV."
+    return files.error(row, f"this line has {seen}. {cure}")
 
 
 def _refuse_ids_for_scores(files: LineFiles, score: Floats, length: Ints) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from reopt.data.boxes import Boxes
 from reopt.data.detections import Detections
+from reopt.data.joining.join import refuse_unlisted
 from reopt.data.overlap import box_at, intersection
 from reopt.data.rules import Rules
 from reopt.methods.rules.plan import Plan, plan_for
@@ -53,6 +54,7 @@ def apply_rules(detections: Detections, rules: Rules, ignore_unknown: bool = Fal
     if not detections.labels.named:
         problem = "its classes are numbers, and rules have names."
         raise InputError(detections.origin, f"{problem} Give the detector's classes with --labels.")
+    refuse_unlisted(detections, ignore_unknown)
     plan, score = plan_for(rules, detections.labels, ignore_unknown), detections.score.copy()
     breaches = Breaches.of(detections, detections.score, plan)
     np.multiply.at(score, breaches.row, breaches.shares_kept(plan))

@@ -44,6 +44,7 @@ class Habits(Struct):
     median: Real
     ceiling: Real
     scored: bool
+    rows_by_label: tuple[Count, ...] = ()
 
 
 class Detector(Struct):

@@ -109,8 +109,14 @@ def test_another_order_is_put_right_by_name_or_else_noticed(caplog):
     assert model.rescore([shy, bold]).score.tolist() == right
     nameless = [replace(shy, origin="a.json"), replace(bold, origin="b.json")]
     assert model.rescore({"shy": nameless[0], "bold": nameless[1]}).score.tolist() == right
-    with pytest.raises(InputError, match=r"another order than the fit's \(bold, shy\).*number 2, number 1"):
+    with pytest.raises(InputError, match=r"another order than the fit's \(bold, shy\).*b.json, then a.json"):
         model.rescore(nameless)
+    with pytest.raises(InputError, match="another order"):
+        model.explain(nameless, bold.images.ids[0])
+    with pytest.raises(InputError, match="shy: has no box on any image"):
+        model.rescore([bold, shy[:0]])
+    with pytest.raises(InputError, match="shy: has no box on the truth's images"):
+        reopt.fit(two_detectors(600, 5)[0], [bold, shy[:0]])
     with pytest.raises(SettingError, match="output of 2 detectors"):
         model.rescore(bold)
     with caplog.at_level(logging.WARNING):

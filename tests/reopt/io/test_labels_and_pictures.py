@@ -39,6 +39,7 @@ def test_a_picture_that_the_camera_turned_has_its_shown_size(tmp_path):
         ("n.txt", "__background__\ncat\nN/A\na,b", (1, 3)),
         ("n.yaml", "names:\n  5: a,b\n  2: cat\n", (2, 5)),
         ("n.csv", "Classes\nName;ID\ncat;7\na,b;9\n", (7, 9)),
+        ("n.csv", 'Class names\r\ncat\r\n"a,b"\r\n', (0, 1)),
     ],
 )
 def test_label_files(name, text, ids, tmp_path):

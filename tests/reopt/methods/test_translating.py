@@ -112,9 +112,21 @@ def test_the_command_translates_records_and_keeps_their_other_keys(tmp_path):
         ]
     )
     reopt.write_translation(numbered, tmp_path / "map.csv")
+    assert reopt.read_labels(tmp_path / "map.csv") == numbered.targets
     arguments = ["rescore", path, "--translate", "map.csv", "-o", "out.json"]
     assert "--labels" in run("reopt", *arguments, ok=False, cwd=tmp_path).stderr
-    run("reopt", *arguments, "--labels", truth, cwd=tmp_path)
+    said = run("reopt", *arguments, "--labels", truth, cwd=tmp_path).stderr
+    assert "reopt evaluate TRUTH out.json --labels map.csv" in said
     written = json.loads((tmp_path / "out.json").read_text())
     assert {row["category_id"] for row in written} == set(numbered.targets.ids)
     assert all(row | {"category_id": 0} == records[row["n"]] | {"category_id": 0} for row in written)
+
+
+@pytest.mark.parametrize("ignore_unknown", [False, True])
+def test_a_list_that_counts_from_another_start_is_refused_by_maps_and_rules(tmp_path, ignore_unknown):
+    truth, path = write_scenes(tmp_path, 40)
+    given = reopt.read_detections(path, Labels.of(reopt.read_labels(truth).names))
+    with pytest.raises(InputError, match="off by one"):
+        reopt.translate(given, broad_map(), ignore_unknown)
+    with pytest.raises(InputError, match="off by one"):
+        reopt.apply_rules(given, reopt.Rules([reopt.Rule("cup", "needs", "person")]), ignore_unknown)
