@@ -53,6 +53,8 @@ class Shipped:
     found_by_detector: int = 0
     """Objects that the model finds, and that the detector does with one threshold for the same precision."""
     objects: int = 0
+    never_kept: tuple[str, ...] = ()
+    """The classes that the detector finds, and of which no box passes."""
 
 
 @dataclass(frozen=True)

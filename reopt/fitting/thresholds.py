@@ -59,8 +59,10 @@ def fit_working_point(
     )
     with np.errstate(invalid="ignore"):
         reached = Change.between(np.zeros(len(hits)), hits / boxes)
+    lost = np.setdiff1d(rows.label[rows.hit > 0], rows.label[final(rows.score, rows.label) >= least])
+    found, found_plainly = int(rows.hit[kept].sum()), int(plain.hit[plain_kept].sum())
     shipped = Shipped(
-        error, reached, int(rows.hit[kept].sum()), int(plain.hit[plain_kept].sum()), rows.objects
+        error, reached, found, found_plainly, rows.objects, held_out.labels.take(lost.tolist()).names
     )
     return WorkingPoint(final if calibrated else None, thresholds), shipped
 

@@ -13,10 +13,11 @@ from reopt.fitting.tuning import tuned_settings
 from reopt.methods.update import Update
 from reopt.metrics import interval, points, signed, with_interval
 from reopt.model.pipeline import Pipeline
-from reopt.support.wording import counted
+from reopt.support.wording import counted, some
 
 _HIGH_LOWEST_SCORE = 0.1
 _FEWEST_GAPS = 10
+_NEAR_ENOUGH = 0.03
 _NOT_WORTH_FINDING = 0.003
 
 
@@ -35,6 +36,16 @@ def title(pipeline: Pipeline) -> str:
 
 def verdict(experiment: Experiment, kept: Pipeline, evidence: Evidence, shipped: Shipped | None) -> str:
     """Whether to use the model, with the held-out gain and its interval."""
+    sentence, wanted = _about_scores(experiment, kept, evidence, shipped), experiment.settings.precision
+    if wanted and shipped and shipped.precision and shipped.precision.value < wanted - _NEAR_ENOUGH:
+        return (
+            f"{sentence} Do not rely on its thresholds: they reached a precision of only "
+            f"{shipped.precision.value:.2f} on held-out images. Label more, or fit without --precision."
+        )
+    return sentence
+
+
+def _about_scores(experiment: Experiment, kept: Pipeline, evidence: Evidence, shipped: Shipped | None) -> str:
     settings, pooled = experiment.settings, experiment.prepared.sources is not None
     scenes = f"{counted(evidence.scenes, 'independent scene')}"
     figure = (
@@ -55,6 +66,11 @@ def verdict(experiment: Experiment, kept: Pipeline, evidence: Evidence, shipped:
         why = evidence.fault
     elif evidence.scenes < FEWEST_SCENES:
         why = f"{counted(evidence.images, 'labelled image')} ({scenes}) are too few to show a gain."
+    elif evidence.change.low > 0:
+        why = (
+            f"on so few scenes an interval is too narrow, and must lie above half of the gain. The best "
+            f"method changed {figure}. To use it at that risk, fit with --no-guard."
+        )
     elif evidence.change.high < 0:
         why = f"the best method did harm. It changed {figure}."
     else:
@@ -72,7 +88,7 @@ def notes(
     if not evidence.rows:
         return
     if shipped:
-        yield from _working_point(shipped)
+        yield from _working_point(shipped, experiment.settings.precision)
     if not evidence.certain and not evidence.fault:
         yield _what_would_settle_it(experiment, evidence)
     if not evidence.fault:
@@ -89,14 +105,17 @@ def control_note(methods: list[Outcome], metric: str) -> str:
     return f"With the identity matrix, which holds no knowledge, the update changes {metric} by {change}."
 
 
-def _working_point(shipped: Shipped) -> Iterator[str]:
-    if reached := shipped.precision:
+def _working_point(shipped: Shipped, wanted: float | None) -> Iterator[str]:
+    if wanted and (reached := shipped.precision):
         yield (
             f"At its thresholds, precision is {reached.value:.3f} (95% interval {max(reached.low, 0):.3f} to "
             f"{reached.high:.3f}), and it finds {shipped.found:,} of the {shipped.objects:,} objects. "
-            "With one "
-            f"threshold for that precision, the detector finds {shipped.found_by_detector:,}."
+            f"With one threshold for that precision, the detector finds {shipped.found_by_detector:,}"
+            f"{', so that does as well' * (shipped.found <= shipped.found_by_detector)}. Like any cut, the "
+            "thresholds lower AP, so judge its output by precision and recall."
         )
+        if shipped.never_kept:
+            yield f"No box of these classes is sure enough to be kept: {some(shipped.never_kept)}."
     if shipped.calibration_error is not None:
         yield (
             "Its scores are the chance of a hit at IoU 0.5, with an expected calibration error of "

@@ -47,3 +47,20 @@ def test_a_precision_that_nothing_reaches_is_refused():
     truth, found = pair(25)
     with pytest.raises(reopt.SettingError, match=r"No threshold can be shown to reach precision=0\.99"):
         reopt.fit(truth, found, precision=0.99)
+
+
+def test_thresholds_that_miss_their_precision_or_drop_whole_classes_say_so(data):
+    truth, found = reopt.read_pair(data / "voc07/test-truth.json.gz", data / "voc07/gemma.json.gz")
+    said = []
+    for first in range(0, 350, 35):
+        few = truth.take_images(slice(first, first + 35))
+        try:
+            result = reopt.fit(few, found, precision=0.7, ignore_unknown=True)
+        except reopt.SettingError:
+            continue
+        said.append("Do not rely on its thresholds" in result.verdict)
+        assert said[-1] == (result.shipped.precision.value < 0.67)
+        kept = set(result.model.rescore(result.detections, check=False).names)
+        assert kept.isdisjoint(result.shipped.never_kept)
+        assert all(name in " ".join(result.notes) for name in result.shipped.never_kept[:3])
+    assert any(said) and not all(said)
