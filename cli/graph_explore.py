@@ -52,7 +52,7 @@ def labels(
         if unsure or known < len(rows):
             say("To choose one, save this with --csv, change `sense`, empty `concept`, and pass it as --map.")
     options = ["--map", mapping] if mapping else []
-    if only_senses:
+    if has_senses and not found:
         say("None has a concept, which S needs. `kgstore import conceptnet` adds those.")
         suggest(uri, "translate", "DETECTORS_LABELS", labels, *options, "-o", "map.csv")
         return

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 from kgstore.db.database import Database
@@ -57,14 +58,17 @@ class View:
 
     database: Database
     runs: tuple[Import, ...]
-    negative: list[str]
-    """The negative relations that it holds, whoever wrote them."""
+    relations: list[str]
+    """All that it holds, whoever wrote them."""
 
     @classmethod
     def of(cls, database: Database) -> "View":
         runs = tuple(Import.of(record["run"]) for record in database.read("imports/runs"))
-        relations = [record["relation"] for record in database.read("store/relations")]
-        return cls(database, runs, list(filter(is_negative, relations)))
+        return cls(database, runs, [record["relation"] for record in database.read("store/relations")])
+
+    @cached_property
+    def negative(self) -> list[str]:
+        return list(filter(is_negative, self.relations))
 
     @property
     def served(self) -> dict[str, Import]:

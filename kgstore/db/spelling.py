@@ -19,6 +19,9 @@ _POSITIVE = [
 CONCEPTNET_RELATIONS = frozenset(_NEGATIVE + _POSITIVE)
 _BY_LETTERS = {relation.lower(): relation for relation in (*CONCEPTNET_RELATIONS, "Needs")}
 
+_NEGATIONS = ("not", "never", "no", "cannot")
+_NECESSITIES = ("without", "need", "needs", "needed", "require", "requires", "required")
+
 PREPOSITIONS = "above|at|behind|below|beside|by|for|from|in|inside|near|of|on|over|to|under|with|within"
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Words may run together, as in `isnotin`. Only familiar ones are split off, to spare `notifies` and `knot`.
@@ -72,6 +75,22 @@ def is_negative(relation: str) -> bool:
     return relation_name(relation) in _NEGATIVE or any(map(_NEGATION.fullmatch, [*parts, "".join(parts)]))
 
 
+def states_kind(relation: str) -> bool:
+    """
+    >>> [states_kind(each) for each in ("IsA", "is a kind of", "subclassOf", "is in")]
+    [True, True, True, False]
+    """
+    return bool(re.fullmatch(r"isan?|(is)?a?(kind|type|subclass)of", "".join(words(relation))))
+
+
+def states_need(relation: str) -> bool:
+    """
+    >>> [states_need(each) for each in ("Needs", "requires", "must have", "needed by")]
+    [True, True, True, False]
+    """
+    return bool(re.fullmatch(r"needs?|requires?|musthave", "".join(words(relation))))
+
+
 def denies_kind(relation: str) -> bool:
     """Whether a negative relation says what a thing is not, rather than where it is not.
 
@@ -79,3 +98,14 @@ def denies_kind(relation: str) -> bool:
     [True, True, False]
     """
     return bool(re.fullmatch(r"(is)?(not|never|no)(is)?(an?)?", "".join(words(relation))))
+
+
+def makes_rule(relation: str) -> bool:
+    """Whether it states a need, or is negative and denies neither a kind nor a need.
+
+    >>> list(map(makes_rule, ["is not a", "does not need", "never without", "has no", "needs"]))
+    [False, False, False, True, True]
+    """
+    parts = set(words(relation))
+    denies_need = not (parts.isdisjoint(_NEGATIONS) or parts.isdisjoint(_NECESSITIES))
+    return states_need(relation) or (is_negative(relation) and not (denies_kind(relation) or denies_need))

@@ -6,7 +6,15 @@ import re
 
 import pyarrow as pa
 
-from kgstore.db.spelling import CONCEPTNET_RELATIONS, concept_name, is_negative, relation_name
+from kgstore.db.spelling import (
+    CONCEPTNET_RELATIONS,
+    concept_name,
+    denies_kind,
+    is_negative,
+    makes_rule,
+    relation_name,
+    states_kind,
+)
 from kgstore.imports.facts import COLUMNS, Facts
 from kgstore.imports.own_columns import LAYOUT, ROLES, find_columns, is_header
 from reopt.io.tables.sheet import plain_cell, read_sheet
@@ -56,14 +64,17 @@ def read_own_facts(path: AnyPath) -> Facts:
 
 
 def _report_relations(relations: list[str]) -> None:
-    """Only its words tell that a relation is negative, so the user should see how each was taken."""
-    if negative := list(filter(is_negative, relations)):
-        log.info(
-            "Negative, so stored but never walked: %s. `kgstore export-rules` makes rules of them.",
-            ", ".join(negative),
-        )
-    if own := [name for name in relations if name not in CONCEPTNET_RELATIONS and name not in negative]:
-        log.info(
-            "Taken as positive, so they raise S: %s. A negative relation says not, never, no or without.",
-            ", ".join(own),
-        )
+    """Only its words tell what a relation does, so the user should see how each was taken."""
+    negative = list(filter(is_negative, relations))
+    positive = [name for name in relations if name not in CONCEPTNET_RELATIONS and name not in negative]
+    for names, message in (
+        (negative, "Negative, so stored but never walked: %s."),
+        (positive, "Taken as positive, so they raise S: %s. A negative one says not, never, no or without."),
+        (
+            [name for name in relations if states_kind(name) or denies_kind(name)],
+            "`kgstore translate` takes these to say what is a kind of what: %s.",
+        ),
+        (list(filter(makes_rule, relations)), "`kgstore export-rules` makes rules of these: %s."),
+    ):
+        if names:
+            log.info(message, ", ".join(names))

@@ -7,7 +7,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from kgstore.db.runs import View
-from kgstore.db.spelling import denies_kind, is_negative, relation_name, words
+from kgstore.db.spelling import denies_kind, is_negative, makes_rule, states_need, words
 from kgstore.knowledge.edges import bad_weight
 from kgstore.knowledge.meaning.maps import kinds_of
 from kgstore.knowledge.meaning.own_kinds import OwnKinds
@@ -23,8 +23,6 @@ from reopt.support.wording import some
 log = logging.getLogger(__name__)
 
 _WITHIN = ("in", "inside", "at")
-_NEGATIONS = ("not", "never", "no", "cannot")
-_NECESSITIES = ("without", "need", "needs", "needed", "require", "requires", "required")
 
 
 class Fact(NamedTuple):
@@ -94,15 +92,15 @@ def rules(view: View, labels: Sequence[Label], mapping: LabelMap | None) -> Rule
 def _facts(view: View) -> list[Fact]:
     """Of those that say the same, only the strongest: saying it twice must not lower a score twice."""
     left_out = [run.id for run in view.runs if run.kind == "conceptnet" or run.state != "served"]
-    relations = [record["relation"] for record in view.database.read("store/relations")]
+    relations = [each for each in view.negative if not denies_kind(each)]
     strongest: dict[tuple[str, ...], Fact] = {}
     passed_over = []
-    for relation in (each for each in relations if is_negative(each) or relation_name(each) == "Needs"):
+    for relation in (*relations, *filter(states_need, view.relations)):
         for start, end, weight in view.database.read("export/own_facts", relation, left_out=left_out):
             if not math.isfinite(weight):
                 raise bad_weight(start, end)
             fact = Fact(normalise(start), relation, normalise(end), min(weight, 1.0))
-            if _is_about_something_else(relation):
+            if not makes_rule(relation):
                 passed_over.append(repr(str(fact)))
             elif fact.weight > 0 and fact.start != fact.end:
                 ends = sorted([fact.start, fact.end]) if fact.rule == NEVER_WITH else [fact.start, fact.end]
@@ -115,16 +113,6 @@ def _facts(view: View) -> list[Fact]:
             some(sorted(passed_over)),
         )
     return sorted(strongest.values())
-
-
-def _is_about_something_else(relation: str) -> bool:
-    """Whether a negative relation denies a kind or a need, or is a double negative.
-
-    >>> list(map(_is_about_something_else, ["is not a", "does not need", "never without", "has no"]))
-    [True, True, True, False]
-    """
-    parts = set(words(relation))
-    return denies_kind(relation) or not (parts.isdisjoint(_NEGATIONS) or parts.isdisjoint(_NECESSITIES))
 
 
 def _labels_of(

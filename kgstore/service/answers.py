@@ -30,11 +30,11 @@ def saved_s(store: Store, name: str) -> bytes:
 
 
 def translate(store: Store, call: TranslateCall) -> bytes:
-    return _map(store.translate(_labels(call.source), _labels(call.target)))
+    return _map(store.translate(_labels(call.source), _labels(call.target), call.mapping))
 
 
 def prompts(store: Store, call: PromptsCall) -> bytes:
-    return _map(store.prompts(_labels(call.labels), **call.model_dump(include={"limit"}, exclude_none=True)))
+    return _map(store.prompts(_labels(call.labels), call.limit, call.mapping))
 
 
 def neighbors(store: Store, term: str, limit: int) -> bytes:

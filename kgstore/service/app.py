@@ -14,6 +14,7 @@ from kgstore.service import answers, limits, messages
 from kgstore.service.failures import PlainRoute
 from kgstore.service.rescoring import rescored
 from kgstore.service.workers import Line, Worker
+from reopt.data.labels import Labels
 from reopt.model.model import Model
 from reopt.model.stored.schema import VERSION
 
@@ -57,6 +58,10 @@ def _json(content: bytes) -> Response:
     return Response(content, media_type="application/json")
 
 
+def _ids(labels: Labels) -> dict[str, int]:
+    return dict(zip(labels.names, labels.ids, strict=True))
+
+
 def _add_models(app: FastAPI, models: Mapping[str, Model]) -> None:
     batches, thread = Line("batches", limits.MAX_WAITING_BATCHES), ThreadPoolExecutor(1)
 
@@ -82,8 +87,8 @@ def _add_models(app: FastAPI, models: Mapping[str, Model]) -> None:
         facts = {
             name: messages.ModelFacts(
                 method=model.method,
-                labels=dict(zip(model.labels.names, model.labels.ids, strict=True)),
-                detectors=[each.name for each in model.detectors],
+                labels=_ids(model.labels),
+                detectors={each.name: _ids(each.labels) for each in model.detectors},
                 needs_sizes=model.needs_sizes,
             )
             for name, model in models.items()

@@ -13,6 +13,7 @@ LabelList = (
     Annotated[list[Name], Field(min_length=1, max_length=MAX_LABELS)]
     | Literal["coco", "coco80", "voc", "cityscapes"]
 )
+LabelMap = Annotated[dict[Name, Name], Field(max_length=MAX_LABELS)]
 Limit = Annotated[int, Field(ge=1, le=MAX_ROWS)]
 Id = Annotated[int, Field(ge=0, lt=2**53)]
 
@@ -29,7 +30,7 @@ class SCall(_Call):
     source: Literal["conceptnet", "frequency", "hybrid"]
     labels: LabelList | None = None
     datasets: list[Name] = Field([], max_length=MAX_LABELS)
-    mapping: dict[Name, Name] | None = Field(None, max_length=MAX_LABELS)
+    mapping: LabelMap | None = None
     allow_missing: bool = False
     gamma: float | None = Field(None, ge=0)
     restart: float = Field(0.15, ge=MIN_RESTART, lt=1)
@@ -43,6 +44,7 @@ class TranslateCall(_Call):
 
     source: LabelList = Field(alias="from")
     target: LabelList = Field(alias="to")
+    mapping: LabelMap | None = None
 
 
 class PromptsCall(_Call):
@@ -50,6 +52,7 @@ class PromptsCall(_Call):
 
     labels: LabelList
     limit: Limit | None = None
+    mapping: LabelMap | None = None
 
 
 @with_config(_WITH_OTHER_KEYS)
@@ -90,9 +93,11 @@ class Matrix(BaseModel):
 
 
 class ModelFacts(BaseModel):
+    """`labels` has the ids that it gives, and `detectors` those that it takes from each."""
+
     method: str
     labels: dict[str, int]
-    detectors: list[str]
+    detectors: dict[str, dict[str, int]]
     needs_sizes: bool
 
 

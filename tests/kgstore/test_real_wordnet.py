@@ -119,3 +119,7 @@ def test_translated_detections_score_higher_than_by_equal_names(wordnet, data):
     found = reopt.read_detections(data / "coco/owlvit-lvis.json.gz", data / LVIS)
     translated = reopt.translate(found, wordnet.translate(data / LVIS, "coco"))
     assert reopt.evaluate(truth, translated, groups="none").metrics["AP"] > 0.265  # Equal names give 0.207.
+
+
+def test_no_prompt_says_what_kind_of_person_someone_is(wordnet):
+    assert wordnet.prompts(["Person", "worker"]).sources == ("Person", "worker")

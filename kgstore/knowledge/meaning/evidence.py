@@ -9,30 +9,32 @@ from typing import NamedTuple
 
 from kgstore.knowledge.meaning.phrases import stems
 from kgstore.knowledge.meaning.taxonomy import Sense, Usage
+from reopt.data.names import singulars
 
 WEIGHTS = {
     "uses": 0.7,
-    "place": -2.3,
+    "place": -2.1,
     "compounds": 0.7,
-    "parts": 0.8,
+    "parts": 0.7,
     "kinds": 0.2,
-    "proper name": -0.5,
-    "other word": -2.0,
+    "proper name": -0.4,
+    "other word": -2.2,
+    "own plural": 2.2,
     "uses before computers": 1.0,
-    "physical": 1.7,
-    "artifact": 0.5,
-    "animal": 0.2,
+    "physical": 1.6,
+    "artifact": 0.6,
+    "animal": 0.3,
     "food": 0.8,
     "person": -1.1,
-    "communication": 1.3,
-    "electronic": 0.6,
+    "communication": 1.4,
+    "electronic": 0.5,
     "clue above": 1.4,
     "clue in definition": 2.2,
     "clue nearby": 0.3,
     "qualifier": 3.4,
     "other names": 3.0,
     "definition": 12.0,
-    "walk": 1.0,
+    "walk": 1.1,
     "category": 1.6,
     "taken": -1.1,
     "among electronics": 0.5,
@@ -63,11 +65,14 @@ def text_of(sense: Sense) -> frozenset[str]:
 def own_evidence(usages: Sequence[Usage], hints: Hints) -> list[Evidence]:
     """For each candidate, all that does not depend on the other labels."""
     most_uses = max((usage.uses for usage in usages if usage.sense.category != "artifact"), default=0)
+    words = {usage.word for usage in usages}
     return [
         {
             **_of_usage(usage),
             **_of_hints(usage.sense, hints),
             "other word": usage.word != usages[0].word,
+            # `glasses` has an entry of its own because people mean that by it, and not two of a `glass`.
+            "own plural": usage.word == usages[0].word and not words.isdisjoint(singulars(usage.word)),
             "other names": math.sqrt(len(hints.names.intersection(usage.sense.names) - {usages[0].word})),
             # The tagged texts are of 1961, when a mouse was always an animal.
             "uses before computers": is_electronic(usage.sense) * math.log1p(most_uses),

@@ -9,7 +9,7 @@ from kgstore.db.runs import View
 from kgstore.knowledge.meaning.hierarchy import Hierarchy
 from kgstore.knowledge.meaning.joining import SURE_ENOUGH, Join, Targets
 from kgstore.knowledge.meaning.own_kinds import OwnKinds
-from kgstore.knowledge.meaning.senses import Meaning, choices, meanings
+from kgstore.knowledge.meaning.senses import Meaning, as_wanted, choices, meanings
 from kgstore.knowledge.meaning.taxonomy import Sense, Taxonomy
 from kgstore.knowledge.meaning.vocabulary import Label
 from kgstore.knowledge.names import LabelMap, mapper
@@ -52,6 +52,7 @@ def translation(
     taxonomy, own = sources_of_kinds(view)
     given, wanted = (meanings(taxonomy, labels, mapping, own) for labels in (source, target))
     given, wanted = _supported(given, wanted, by_kinds=False), _supported(wanted, given, by_kinds=True)
+    wanted = as_wanted(wanted)
     targets, entries = Targets(taxonomy, Hierarchy(taxonomy, own, [*given, *wanted]), wanted), []
     for meaning, joins in zip(given, _joins(given, targets, mapping), strict=True):
         name, sure = meaning.label.name, [join for join in joins if join.chance >= SURE_ENOUGH]

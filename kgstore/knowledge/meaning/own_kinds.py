@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from kgstore.db.runs import View
-from kgstore.db.spelling import denies_kind
+from kgstore.db.spelling import denies_kind, states_kind
 from kgstore.support.errors import ForeignDataError
 from reopt.data.names import normalise
 
@@ -14,7 +14,8 @@ class OwnKinds:
     """Those that were imported with `import edges`, or typed in Cypher. Terms are normalised."""
 
     def __init__(self, view: View) -> None:
-        self.parents = _by_start(_facts(view, "IsA"))
+        kinds = filter(states_kind, view.relations)
+        self.parents = _by_start(fact for relation in kinds for fact in _facts(view, relation))
         synonyms = list(_facts(view, "Synonym"))
         self.synonyms = _by_start([*synonyms, *((end, start) for start, end in synonyms)])
         denials = filter(denies_kind, view.negative)

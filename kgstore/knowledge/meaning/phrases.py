@@ -22,9 +22,9 @@ _AFTER_THE_NOUN = re.compile(
     rf"|_[a-z]+(?:ing|ed)_(?:{PREPOSITIONS}|an?|the|next|down|up)_|_(?:wearing|holding|riding|carrying)_"
     r"|_(?:\d+|standing|sitting|lying|walking|running|sleeping|flying|grazing|parked)$"
 )
-_AND = re.compile(r"_(?:and|or|&)_")
+_AND = re.compile(r",?_(?:and|or|&)_|,_?")
 _OPENINGS = (ADJECTIVES | DETERMINERS) - {"and"}
-_NOT_THE_THING = {"no", "non", "not", "without", "missing", "toy", "model", "fake", "stuffed", "artificial"}
+NOT_THE_THING = {"no", "non", "not", "without", "missing", "toy", "model", "fake", "stuffed", "artificial"}
 
 
 class Reading(NamedTuple):
@@ -55,7 +55,7 @@ def readings(label: str) -> Iterator[Reading]:
         nouns.append((f"{qualifier.replace(' ', '_')}_{name}",))
     yield Reading(tuple(nouns), qualifier)
     # In `black and white dog`, the `and` joins no things.
-    listed = name if _OPENINGS.intersection(name.split("_")) else _AND.sub("/", name)
+    listed = name if _OPENINGS.intersection(re.split("[_,]", name)) else _AND.sub("/", name)
     if "/" in listed:
         sides = [tuple(form for each in side for form in _spellings(each)) for side in alternatives(listed)]
         yield Reading(tuple(sides), qualifier, is_list=True)
@@ -67,7 +67,7 @@ def readings(label: str) -> Iterator[Reading]:
     cut = _AFTER_THE_NOUN.search(phrase)
     words, after = phrase[: cut.start() if cut else None].split("_"), phrase[cut.start() :] if cut else ""
     for first in range(max(len(words) - _MOST_WORDS, 0), len(words)):
-        if not _NOT_THE_THING.isdisjoint(words[:first]):
+        if not NOT_THE_THING.isdisjoint(words[:first]):
             return
         if modifier := " ".join([*words[:first], *after.split("_")[1:]]):
             yield Reading((_spellings("_".join(words[first:])),), qualifier, modifier)

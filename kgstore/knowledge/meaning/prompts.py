@@ -9,7 +9,7 @@ from kgstore.db.runs import View
 from kgstore.knowledge.meaning.hierarchy import Hierarchy
 from kgstore.knowledge.meaning.joining import Join, Targets
 from kgstore.knowledge.meaning.maps import SAME_NAME, sources_of_kinds
-from kgstore.knowledge.meaning.senses import Meaning, choices, meanings
+from kgstore.knowledge.meaning.senses import Meaning, as_wanted, choices, meanings
 from kgstore.knowledge.meaning.taxonomy import Sense, Taxonomy
 from kgstore.knowledge.meaning.vocabulary import Label
 from kgstore.knowledge.names import LabelMap
@@ -40,7 +40,7 @@ def prompts(view: View, labels: Sequence[Label], mapping: LabelMap | None, limit
     if not 1 <= limit <= MAX_LABELS:
         raise SettingError(f"--limit is {limit}. It must be from 1 to {MAX_LABELS:,}.")
     taxonomy, own = sources_of_kinds(view)
-    wanted = meanings(taxonomy, labels, mapping, own)
+    wanted = as_wanted(meanings(taxonomy, labels, mapping, own))
     targets = Targets(taxonomy, Hierarchy(taxonomy, own, wanted), wanted)
     below = _familiar_words(taxonomy, wanted, _TRIED * limit)
     taken = {normalise(label.name) for label in labels}
@@ -78,6 +78,9 @@ def _familiar_words(taxonomy: Taxonomy, wanted: Sequence[Meaning], most: int) ->
 
 def _misleads(taxonomy: Taxonomy, meaning: Meaning, join: Join) -> bool:
     """Whether a detector would take the word for another thing, or for an adjective such as `electric`."""
+    # WordNet's kinds of people are mostly creeds, origins and insults, which no picture shows.
+    if any(sense.category == "person" for sense in meaning.thing):
+        return True
     word = normalise(meaning.label.name)
     usages = taxonomy.usages([word]).get(word, [])
     if usages and usages[0].as_adjective > 2 * sum(usage.uses for usage in usages):

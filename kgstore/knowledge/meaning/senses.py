@@ -1,5 +1,6 @@
 """Which sense each label of a vocabulary has."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 from kgstore.knowledge.meaning.context import context_evidence
 from kgstore.knowledge.meaning.evidence import Evidence, Hints, chances, own_evidence
 from kgstore.knowledge.meaning.own_kinds import OwnKinds
-from kgstore.knowledge.meaning.phrases import Reading, is_description, readings
+from kgstore.knowledge.meaning.phrases import NOT_THE_THING, Reading, is_description, readings
 from kgstore.knowledge.meaning.taxonomy import Sense, Taxonomy, Usage
 from kgstore.knowledge.meaning.vocabulary import Label
 from kgstore.knowledge.names import LabelMap, Stated, stated_by
@@ -113,6 +114,17 @@ def meanings(
 ) -> list[Meaning]:
     """Each label's meaning, by what it says of itself and by the company that it keeps."""
     return [choice.decided() for choice in in_context(taxonomy, choices(taxonomy, labels, mapping, own))]
+
+
+def as_wanted(labels: Sequence[Meaning]) -> list[Meaning]:
+    """Where a qualifier picks no sense, as in `light (red)` beside `light (green)`, the label is narrower."""
+    shared = Counter(meaning.sense for meaning in labels if not meaning.modifier)
+
+    def is_narrower(meaning: Meaning) -> bool:
+        picks_nothing = shared[meaning.sense] > 1 or meaning.qualifier in NOT_THE_THING
+        return bool(meaning.qualifier) and picks_nothing and not (meaning.stated or meaning.modifier)
+
+    return [replace(each, modifier=each.qualifier) if is_narrower(each) else each for each in labels]
 
 
 def in_context(taxonomy: Taxonomy, found: Sequence[Choice]) -> list[Choice]:

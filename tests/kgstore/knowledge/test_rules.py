@@ -71,6 +71,11 @@ def test_terms_find_labels_as_they_are_spelled_or_mapped(told):
     assert [(rule[0], rule[2]) for rule in found] == [("Dogs", "tvmonitor"), ("cat", "c1"), ("cat", "c2")]
 
 
+@pytest.mark.parametrize("relation", ["requires", "Must Have"])
+def test_other_words_for_a_need(told, relation):
+    assert told(f"helmet,{relation},person") == [("helmet", "needs", "person", 1)]
+
+
 def test_what_is_said_twice_counts_once(told):
     found = told("cat,never with,dog,0.25", "dog,not near,cat,0.5", "cat,never with,dog,0.25")
     assert found == [("Cat", "never with", "dog", 0.5), ("dog", "never with", "Cat", 0.5)]
@@ -80,7 +85,8 @@ def test_facts_that_make_no_rule_are_named(told, caplog):
     others = ["dog,is not a,cat", "dog,does not need,helmet", "helmet,never without,person", "cat,needs,bowl"]
     assert told(*others, "helmet,needs,person") == [("helmet", "needs", "person", 1)]
     assert "No rule for Cat from 'cat Needs bowl'" in caplog.text
-    assert "'dog does not need helmet', 'dog is not a cat', 'helmet never without person'" in caplog.text
+    assert "'dog does not need helmet', 'helmet never without person'" in caplog.text
+    assert "makes rules of these: Needs." in caplog.text and "'dog is not a cat'" not in caplog.text
     with pytest.raises(NotFoundError, match="'cat Needs bowl'"):
         told(*others)
 

@@ -52,7 +52,8 @@ def test_several_detectors_go_by_name_in_any_order(service):
 
 def test_health_lists_the_models(service):
     models = service.ok("/health")["models"]
-    assert models["both"]["detectors"] == ["bold", "shy"] and models["street"]["labels"]["person"] == 1
+    assert list(models["both"]["detectors"]) == ["bold", "shy"]
+    assert models["both"]["detectors"]["shy"]["person"] == models["street"]["labels"]["person"] == 1
 
 
 @pytest.mark.parametrize(

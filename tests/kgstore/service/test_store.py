@@ -54,6 +54,8 @@ def test_a_saved_s_is_served_until_a_fact_changes(service, house):
 def test_lookups_and_maps(service, own):
     rows = service.ok("/translate", {"from": ["cat", "dog", "cup"], "to": ["animal"]})
     assert [(row["from"], row["to"]) for row in rows] == [("cat", "animal"), ("dog", "animal"), ("cup", "")]
+    named = {"from": ["tom"], "to": ["animal"], "mapping": {"tom": "cat"}}
+    assert service.ok("/translate", named)[0]["to"] == "animal"
     assert {row["from"] for row in service.ok("/prompts", {"labels": ["pet"]})} == {"pet", "cat", "dog"}
     assert service.ok("/neighbors/dining%20table") == own.neighbors("dining table").to_pandas().to_dict(
         "records"

@@ -84,6 +84,7 @@ def test_a_label_leads_to_all_that_is_above_it_or_to_the_nearest(small, source, 
         ("wheel", "vehicle"),
         ("car", "container"),
         ("toy car", "vehicle"),
+        ("dog", "dog (toy)"),
         ("no truck", "truck"),
         ("bat (baseball)", "animal"),
         ("bat (baseball)", "bat (animal)"),
@@ -93,10 +94,20 @@ def test_what_is_no_kind_leads_nowhere(small, source, target):
     assert pairs(small.translate([source, "sofa"], [target, "couch"])) == [(source, ""), ("sofa", "couch")]
 
 
-@pytest.mark.parametrize("both", ["cat/dog", "Cats & Dogs", "dog or cat"])
+@pytest.mark.parametrize("both", ["cat/dog", "Cats & Dogs", "dog or cat", "Cats, dogs and ships", "cat,dog"])
 def test_a_label_that_lists_things_takes_each(small, both):
     found = small.translate(["beagle", "cat", "heron", "black and white cat"], [both])
     assert [entry.target for entry in found.entries] == [both, both, "", both]
+
+
+def test_labels_that_differ_by_more_than_sense_are_narrower(small):
+    found = small.translate(["car", "car (red)", "truck"], ["car (red)", "car (green)", "vehicle"])
+    assert pairs(found) == [("car", "vehicle"), ("car (red)", "car (red)"), ("truck", "vehicle")]
+
+
+def test_other_words_for_a_kind(small, tell):
+    tell("dog,is a kind of,pet", "cat,subclass_of,pet")
+    assert pairs(small.translate(["beagle", "cat"], ["pet"])) == [("beagle", "pet"), ("cat", "pet")]
 
 
 def test_a_map_that_would_be_empty_is_refused(small):
