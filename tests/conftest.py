@@ -1,5 +1,6 @@
 import contextlib
 import os
+import signal
 from pathlib import Path
 from unittest import mock
 
@@ -11,6 +12,8 @@ import kgstore
 ROOT = Path(__file__).parents[1]
 
 os.environ["NUMBA_BOUNDSCHECK"] = "1"  # Kernels check their indices here, in commands too.
+# A shell's background job ignores Ctrl-C, and the tests that send it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)

@@ -13,16 +13,15 @@ from reopt.data.names import singulars
 
 WEIGHTS = {
     "uses": 0.7,
-    "place": -2.1,
+    "place": -2.2,
     "compounds": 0.7,
     "parts": 0.7,
     "kinds": 0.2,
     "proper name": -0.4,
-    "other word": -2.2,
-    "own plural": 2.2,
+    "other word": -1.8,
     "uses before computers": 1.0,
     "physical": 1.6,
-    "artifact": 0.6,
+    "artifact": 0.5,
     "animal": 0.3,
     "food": 0.8,
     "person": -1.1,
@@ -65,15 +64,14 @@ def text_of(sense: Sense) -> frozenset[str]:
 def own_evidence(usages: Sequence[Usage], hints: Hints) -> list[Evidence]:
     """For each candidate, all that does not depend on the other labels."""
     most_uses = max((usage.uses for usage in usages if usage.sense.category != "artifact"), default=0)
-    words = {usage.word for usage in usages}
+    # Its own singular is no other name, or `stairs` would always be two of a `stair`.
+    others = hints.names.difference(*([usage.word, *singulars(usage.word)] for usage in usages[:1]))
     return [
         {
             **_of_usage(usage),
             **_of_hints(usage.sense, hints),
             "other word": usage.word != usages[0].word,
-            # `glasses` has an entry of its own because people mean that by it, and not two of a `glass`.
-            "own plural": usage.word == usages[0].word and not words.isdisjoint(singulars(usage.word)),
-            "other names": math.sqrt(len(hints.names.intersection(usage.sense.names) - {usages[0].word})),
+            "other names": math.sqrt(len(others.intersection(usage.sense.names))),
             # The tagged texts are of 1961, when a mouse was always an animal.
             "uses before computers": is_electronic(usage.sense) * math.log1p(most_uses),
         }
