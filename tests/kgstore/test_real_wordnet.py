@@ -122,4 +122,4 @@ def test_translated_detections_score_higher_than_by_equal_names(wordnet, data):
 
 
 def test_no_prompt_says_what_kind_of_person_someone_is(wordnet):
-    assert wordnet.prompts(["Person", "worker"]).sources == ("Person", "worker")
+    assert wordnet.prompts(["Person", "worker"]).sources == ("Person", "someone", "worker")

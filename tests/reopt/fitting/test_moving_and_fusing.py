@@ -113,9 +113,9 @@ def test_another_order_is_put_right_by_name_or_else_noticed(caplog):
         model.rescore(nameless)
     with pytest.raises(InputError, match="another order"):
         model.explain(nameless, bold.images.ids[0])
-    with pytest.raises(InputError, match="shy: has no box on any image"):
+    with pytest.raises(InputError, match=r"shy\.json: has no box on any image"):
         model.rescore([bold, shy[:0]])
-    with pytest.raises(InputError, match="shy: has no box on the truth's images"):
+    with pytest.raises(InputError, match=r"shy\.json: has no box on the truth's images"):
         reopt.fit(two_detectors(600, 5)[0], [bold, shy[:0]])
     with pytest.raises(SettingError, match="output of 2 detectors"):
         model.rescore(bold)
