@@ -90,7 +90,8 @@ class Tuner:
         """Searches share many trials, so each is matched once and measured on every set of folds."""
         key = (update.s, update.epsilon, update.box_neighbors, update.label_neighbors)
         if key not in self._tried:
-            matches = self._experiment.match(update.apply(self._rows))
+            # A copy, or each trial would keep its labels × labels graph.
+            matches = self._experiment.match(replace(update).apply(self._rows))
             values = np.nan_to_num(resampled(matches, self._weights)[self._experiment.settings.metric])
             self._tried[key] = dict(zip(_SUBSETS, values.tolist(), strict=True))
         return self._tried[key]
