@@ -92,15 +92,16 @@ def rules(view: View, labels: Sequence[Label], mapping: LabelMap | None) -> Rule
 def _facts(view: View) -> list[Fact]:
     """Of those that say the same, only the strongest: saying it twice must not lower a score twice."""
     left_out = [run.id for run in view.runs if run.kind == "conceptnet" or run.state != "served"]
-    relations = [each for each in view.negative if not denies_kind(each)]
+    negative = [each for each in view.negative if not denies_kind(each)]
     strongest: dict[tuple[str, ...], Fact] = {}
     passed_over = []
-    for relation in (*relations, *filter(states_need, view.relations)):
+    for relation in (*negative, *filter(states_need, view.relations)):
+        is_rule = makes_rule(relation)
         for start, end, weight in view.database.read("export/own_facts", relation, left_out=left_out):
             if not math.isfinite(weight):
                 raise bad_weight(start, end)
             fact = Fact(normalise(start), relation, normalise(end), min(weight, 1.0))
-            if not makes_rule(relation):
+            if not is_rule:
                 passed_over.append(repr(str(fact)))
             elif fact.weight > 0 and fact.start != fact.end:
                 ends = sorted([fact.start, fact.end]) if fact.rule == NEVER_WITH else [fact.start, fact.end]

@@ -88,7 +88,7 @@ def notes(
     if not evidence.rows:
         return
     if shipped:
-        yield from _working_point(shipped, experiment.settings.precision)
+        yield from _working_point(shipped)
     if not evidence.certain and not evidence.fault:
         yield _what_would_settle_it(experiment, evidence)
     if not evidence.fault:
@@ -105,8 +105,8 @@ def control_note(methods: list[Outcome], metric: str) -> str:
     return f"With the identity matrix, which holds no knowledge, the update changes {metric} by {change}."
 
 
-def _working_point(shipped: Shipped, wanted: float | None) -> Iterator[str]:
-    if wanted and (reached := shipped.precision):
+def _working_point(shipped: Shipped) -> Iterator[str]:
+    if reached := shipped.precision:
         yield (
             f"At its thresholds, precision is {reached.value:.3f} (95% interval {max(reached.low, 0):.3f} to "
             f"{reached.high:.3f}), and it finds {shipped.found:,} of the {shipped.objects:,} objects. "

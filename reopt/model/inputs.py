@@ -60,10 +60,10 @@ def in_fitted_order(detectors: Sequence[Detector], given: AnyDetections) -> list
 
 def check_outputs(detectors: Sequence[Detector], parts: Sequence[Detections]) -> None:
     """Raise if the outputs are plainly in another order, or of other detectors, or one is missing."""
-    if max(np.count_nonzero(np.diff(part.offsets)) for part in parts) >= IMAGES_TO_TELL:
-        for part in (part for part in parts if not len(part)):
-            cure = "Run that detector on the same images, or fit a model without it."
-            raise InputError(part.origin, f"has no box on any image, and the model relies on it. {cure}")
+    empty = [part.origin for part in parts if not len(part)]
+    if empty and max(np.count_nonzero(np.diff(part.offsets)) for part in parts) >= IMAGES_TO_TELL:
+        cure = "Run that detector on the same images, or fit a model without it."
+        raise InputError(empty[0], f"has no box on any image, and the model relies on it. {cure}")
     if 1 < len(detectors) <= _MOST_TO_PERMUTE:
         table, places = (
             np.array([[each.likelihood(part) for part in parts] for each in detectors]),

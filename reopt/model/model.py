@@ -125,8 +125,9 @@ class Model(ModelParts):
         return []
 
     def _check_batch(self, given: Input) -> None:
-        for detector, original in zip(self.detectors, given.originals, strict=True) if self.sources else ():
-            refuse_translated(detector, original, self.labels)
+        if self.sources:
+            for detector, original in zip(self.detectors, given.originals, strict=True):
+                refuse_translated(detector, original, self.labels)
         if given.parts:
             check_outputs(self.detectors, given.parts)
 

@@ -3,12 +3,13 @@
 import numpy as np
 
 from reopt.data.detections import Detections
+from reopt.data.joining.join import ROWS_TO_TELL
 from reopt.data.labels import Labels
 from reopt.data.names import normalise
 from reopt.model.detector import Detector
 from reopt.support.errors import InputError
 
-_ROWS_TO_TELL, _CLASSES_TO_TELL = 100, 6
+_CLASSES_TO_TELL = 6
 _ALIKE, _FAR_MORE_ALIKE = 0.7, 0.4
 _USUAL_SHARE = 0.7
 
@@ -19,7 +20,7 @@ def refuse_shifted(detector: Detector, detections: Detections) -> None:
     `detections` are under the detector's labels.
     """
     ids, fitted = np.array(detector.labels.ids), detector.habits.rows_by_label if detector.habits else ()
-    if len(detections) < _ROWS_TO_TELL or len(fitted) < _CLASSES_TO_TELL or ids.min() < 0:
+    if len(detections) < ROWS_TO_TELL or len(fitted) < _CLASSES_TO_TELL or ids.min() < 0:
         return
     order = np.argsort(ids)
     then, now = np.log1p(fitted)[order], np.log1p(np.bincount(detections.label, minlength=len(ids)))[order]
@@ -36,7 +37,7 @@ def refuse_shifted(detector: Detector, detections: Detections) -> None:
 
 def refuse_translated(detector: Detector, detections: Detections, output: Labels) -> None:
     """Raise if a batch has only the ids of a model's `output`, where its detector also gave many others."""
-    if len(detections) < _ROWS_TO_TELL or not (detector.habits and detector.habits.rows_by_label):
+    if len(detections) < ROWS_TO_TELL or not (detector.habits and detector.habits.rows_by_label):
         return
     own, given = detections.labels, dict(zip(output.ids, map(normalise, output.names), strict=True))
     used = {own.ids[at]: normalise(own.names[at]) for at in np.unique(detections.label).tolist()}

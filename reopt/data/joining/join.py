@@ -50,7 +50,8 @@ log = logging.getLogger(__name__)
 
 _told: set[frozenset[str]] = set()
 """The spellings that a message has joined, so that a video does not repeat it for each frame."""
-_ROWS_TO_TELL = 100
+ROWS_TO_TELL = 100
+"""Fewer rows say too little about how their classes are numbered."""
 _LEAVE_ASIDE = "To leave them aside, give --ignore-unknown."
 _NOTHING = Aside(np.empty(0, np.int64))
 
@@ -263,7 +264,7 @@ def _used_and_listed(detections: Detections) -> tuple[set[int], set[int]]:
 def _refuse_other_numbering(detections: Detections, unknown: Bools) -> None:
     """Raise if the ids plainly count from another start. The known ones then stand for other classes."""
     used, listed = _used_and_listed(detections)
-    telling = len(detections) >= _ROWS_TO_TELL and used - listed and (0 in used) != (0 in listed)
+    telling = len(detections) >= ROWS_TO_TELL and used - listed and (0 in used) != (0 in listed)
     if telling and (cause := other_numbering(used, listed)):
         raise InputError(
             detections.origin,
